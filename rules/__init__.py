@@ -1,0 +1,1 @@
+"""One rule per module, beside the page that explains it."""

@@ -1,0 +1,1 @@
+"""What the code means: names, scopes, imports, and which TensorFlow it was written for."""

@@ -1,0 +1,1 @@
+"""What became of each TensorFlow 1.15 name."""

@@ -1,0 +1,1 @@
+"""Turning a rule's intent into edits of the text."""

@@ -1,0 +1,1 @@
+"""The compiler from Session programs to TF2."""

@@ -1,0 +1,1 @@
+"""Files as Python text, and edits back to bytes."""

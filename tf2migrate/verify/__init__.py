@@ -1,0 +1,1 @@
+"""Running migrated code in a scratch copy."""
