@@ -1,0 +1,83 @@
+"""Describe one installed Keras as JSON. Run by generate_keras under each interpreter, Python 3.7 included.
+
+python probe_keras.py ROOT OUTPUT [--private] [--names FILE]
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import importlib
+import inspect
+import json
+import pkgutil
+from types import ModuleType
+from typing import Any
+
+SKIPPED_PARTS = {"api", "src", "tests", "benchmarks", "distribute", "cntk_backend", "theano_backend", "testing_utils"}
+
+
+def parameters(value: Any) -> list[str] | None:
+    """Parameter names in order; `*` precedes those that are keyword-only, and `**` ends an open signature."""
+    try:
+        signature = inspect.signature(value.__init__ if inspect.isclass(value) else value)
+    except (TypeError, ValueError):
+        return None
+    names: list[str] = []
+    for each in signature.parameters.values():
+        if each.kind is each.VAR_KEYWORD:
+            names.append("**")
+        elif each.kind in (each.VAR_POSITIONAL, each.KEYWORD_ONLY) and "*" not in names:
+            names.append("*")
+        if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL) and each.name != "self":
+            plain = isinstance(each.default, (str, int, float, tuple, type(None)))
+            names.append(f"{each.name}={each.default!r}" if plain else each.name)
+    return names
+
+
+def home(value: Any) -> str:
+    return getattr(value, "__module__", None) or ""
+
+
+def describe(root: ModuleType, private: bool) -> dict[str, dict[str, Any]]:
+    """Every module, class and function under `root`. Names of one object share an `id`."""
+    found: dict[str, dict[str, Any]] = {}
+    package = root.__name__.replace("tensorflow_core", "tensorflow")
+    pending: list[tuple[str, ModuleType, tuple[ModuleType, ...]]] = [("", root, ())]
+    while pending:
+        prefix, module, parents = pending.pop()
+        members = {name: getattr(module, name, None) for name in dir(module)}
+        for child in pkgutil.iter_modules(getattr(module, "__path__", [])) if private else ():
+            if child.name not in SKIPPED_PARTS and not child.name.endswith("_test"):
+                with contextlib.suppress(ImportError):
+                    members.setdefault(child.name, importlib.import_module(f"{package}.{prefix}{child.name}"))
+        for name, value in members.items():
+            if name.startswith("_") or name in SKIPPED_PARTS:
+                continue
+            if isinstance(value, ModuleType):
+                if "keras" not in value.__name__ or any(value is parent for parent in (*parents, module)):
+                    continue
+                found[prefix + name] = {"id": id(value), "module": value.__name__}
+                # Follow only real submodules: private modules import each other in circles.
+                if not private or value.__name__.endswith(f"keras.{prefix}{name}"):
+                    pending.append((f"{prefix}{name}.", value, (*parents, module)))
+            elif callable(value) and (not private or "keras" in home(value)):
+                found[prefix + name] = {"id": id(value), "home": home(value), "parameters": parameters(value)}
+                found[prefix + name]["class"] = inspect.isclass(value)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("root")
+    parser.add_argument("output")
+    parser.add_argument("--private", action="store_true", help="also walk modules that are not public API")
+    args = parser.parse_args()
+    root = importlib.import_module(args.root)
+    version = getattr(root, "__version__", None) or importlib.import_module(args.root.split(".")[0]).__version__
+    with open(args.output, "w", encoding="utf-8") as file:
+        json.dump({"version": version, "names": describe(root, args.private)}, file)
+
+
+if __name__ == "__main__":
+    main()
