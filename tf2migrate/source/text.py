@@ -113,7 +113,7 @@ def in_order(edits: Iterable[Edit]) -> list[Edit]:
 
 
 def splice(text: str, ordered: Iterable[Edit]) -> str:
-    pieces = []
+    pieces: list[str] = []
     position = 0
     for edit in ordered:
         pieces += (text[position : edit.start], edit.text)

@@ -1,0 +1,108 @@
+"""One code cell: the Python text that stands for it, and the way back from edits of that text."""
+
+from functools import lru_cache
+
+from tf2migrate.source.magics import Kind, Span, find_magics, is_python, mask
+from tf2migrate.source.newlines import normalized, splice_keeping_endings
+from tf2migrate.source.syntax import parse_python
+from tf2migrate.source.text import Edit, Lines, Location, SourceError, splice
+
+
+class Cell:
+    """`code` is what the user wrote and `text` is its Python; unless empty, both have a newline added at the end."""
+
+    def __init__(self, number: int, stored: str) -> None:
+        self.number = number
+        self.stored = stored
+        self.code = self.text = normalized(stored) + "\n" if stored else ""
+        self.spans: list[Span] = []
+        self.problem: SourceError | None = None
+        self._indent = ""
+        if is_python(self.code):
+            return
+        self.spans, self._indent = find_magics(self.code)
+        self.text = splice(self.code, [Edit(span.start, span.end, self._stand_in(span)) for span in self.spans])
+        try:
+            # A backslash at the end of a cell must not join it to the next one.
+            parse_python(self.text + "\n", number)
+        except SourceError as error:
+            self.problem = SourceError(error.message, self._relocated(error.location))
+            self.text = ""
+            self.spans = []
+
+    def _stand_in(self, span: Span) -> str:
+        return mask(self.code[span.start : span.end]) if span.kind is Kind.OPAQUE else ""
+
+    def _relocated(self, location: Location | None) -> Location:
+        if location is None:
+            return Location(1, 1, self.number)
+        starts = Lines(self.text).starts
+        offset = starts[min(location.line, len(starts)) - 1] + location.column - 1
+        return self.locate(min(offset, len(self.text) - 1))
+
+    def code_offset(self, offset: int, *, before_prefix: bool = False) -> int:
+        for span in self.spans:
+            if span.start > offset or (span.start == offset and before_prefix and span.kind is Kind.PREFIX):
+                break
+            if span.kind is not Kind.OPAQUE:
+                offset += span.end - span.start
+        return offset
+
+    def locate(self, offset: int) -> Location:
+        return Lines(self.code).locate(max(0, min(self.code_offset(offset), len(self.code) - 1)), self.number)
+
+    def line_at(self, offset: int) -> str:
+        return Lines(self.code).line(self.locate(offset).line)
+
+    def magics(self) -> list[tuple[int, str]]:
+        """The offset in `text` and the real words of each magic, shell line, or line of a cell in another language."""
+        found = []
+        hidden = 0
+        for span in self.spans:
+            if span.kind is Kind.OPAQUE:
+                found.append((span.start - hidden, self.code[span.start : span.end]))
+            else:
+                hidden += span.end - span.start
+        return found
+
+    def edited(self, ordered: list[Edit]) -> str:
+        """Applies edits of `text`, and returns what the notebook should store."""
+        moved = [self._moved(edit) for edit in ordered]
+        # The added newline is of the cell's own kind, so that it can't pair with a final CR.
+        ending = "\r\n" if "\r\n" in self.stored else "\r" if "\r" in self.stored else "\n"
+        padded = splice_keeping_endings(self.stored + ending if self.stored else "", moved)
+        stored = padded.removesuffix("\n").removesuffix("\r")
+        result = read_cell(self.number, stored)
+        rewrites_magic = any(self._opaque_spans(edit) for edit in moved)
+        if result.problem or not (rewrites_magic or result.text.rstrip() == splice(self.text, ordered).rstrip()):
+            raise SourceError("the fix doesn't fit in this cell", self.locate(ordered[0].start))
+        return stored
+
+    def _moved(self, edit: Edit) -> Edit:
+        whole_lines = not edit.text or (edit.start == edit.end and edit.text.rstrip(" \t").endswith("\n"))
+        start = self.code_offset(edit.start, before_prefix=whole_lines)
+        end = start if edit.start == edit.end else self.code_offset(edit.end, before_prefix=True)
+        text = edit.text.replace("\n", "\n" + self._indent)
+        if self._indent and edit.start == len(self.text):
+            text = self._indent + text.removesuffix(self._indent)
+        moved = Edit(start, end, text)
+        covered = self.code[start:end].strip()
+        crosses = any(
+            not (span.start <= start and end <= span.end) and covered != self.code[span.start : span.end].strip()
+            for span in self._opaque_spans(moved)
+        )
+        drops_prefix = any(span.kind is Kind.PREFIX and start <= span.start < end for span in self.spans)
+        if crosses or (drops_prefix and edit.text):
+            raise SourceError("the fix would rewrite a magic or shell line", self.locate(edit.start))
+        return moved
+
+    def _opaque_spans(self, edit: Edit) -> list[Span]:
+        return [
+            span for span in self.spans if span.kind is Kind.OPAQUE and span.start < edit.end and edit.start < span.end
+        ]
+
+
+@lru_cache(maxsize=4096)
+def read_cell(number: int, stored: str) -> Cell:
+    """Cached, because each pass of a fix changes few of a notebook's cells."""
+    return Cell(number, stored)
