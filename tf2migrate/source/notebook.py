@@ -53,7 +53,6 @@ class Notebook(Source):
         return self._cells[index].line_at(offset - self._starts[index])
 
     def magics(self) -> list[tuple[int, str]]:
-        """The offset in `text` and the real words of everything that is masked there."""
         cells = zip(self._starts, self._cells, strict=True)
         return [(start + offset, words) for start, cell in cells for offset, words in cell.magics()]
 

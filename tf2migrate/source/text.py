@@ -96,6 +96,10 @@ class Source(ABC):
     def to_bytes(self) -> bytes:
         """The file's content. Whatever no edit touched has the bytes that it was read with."""
 
+    def magics(self) -> list[tuple[int, str]]:
+        """The offset in `text` and the real words of each magic or shell line that is masked there."""
+        return []
+
     def with_dependencies(self, files: dict[str, str], packages: list[str]) -> "Source":
         """Gives a notebook the support files (by relative path) and packages that it needs to run alone."""
         return self
