@@ -37,7 +37,11 @@ class _Patterns:
     def verdict(self, path: str, is_folder: bool) -> bool | None:
         """True to ignore the path, False if a `!` line brings it back, None if no line speaks of it."""
         relative = path.removeprefix(self._prefix)
-        return self._spec.check_file(relative + "/" if is_folder else relative).include
+        verdict = self._spec.check_file(relative + "/" if is_folder else relative).include
+        # pathspec lets `!folder` speak for all that is in the folder. git doesn't.
+        if verdict is False and self._spec.check_file(os.path.dirname(relative) + "/").include is False:
+            return None
+        return verdict
 
 
 def discover(paths: Sequence[str | Path], root: Path, exclude: Sequence[str] = ()) -> list[Path]:
@@ -47,7 +51,7 @@ def discover(paths: Sequence[str | Path], root: Path, exclude: Sequence[str] = (
     because pre-commit names every file.
     """
     root = root.resolve()
-    excluded = [_Patterns(root, exclude, strict=True)] if exclude else []
+    excluded = [_Patterns(root, [_anchored(pattern, root) for pattern in exclude], strict=True)] if exclude else []
     found: list[Path] = []
     for named in map(Path, paths):
         if not os.path.exists(named):
@@ -68,6 +72,14 @@ def project_files(root: Path) -> list[Path]:
     """Every script and notebook under root that is the project's own."""
     root = root.resolve()
     return sorted(_walk(root, _inherited_patterns(root, root), [], warn=False))
+
+
+def _anchored(pattern: str, root: Path) -> str:
+    """Lets `./old` and a full path, as a shell completes them, mean what `/old` means in a .gitignore."""
+    for prefix in ("./", root.as_posix() + "/"):
+        if pattern.startswith(prefix):
+            return "/" + pattern.removeprefix(prefix)
+    return pattern
 
 
 def _leaves(link: Path, root: Path) -> bool:
