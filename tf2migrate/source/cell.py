@@ -75,7 +75,10 @@ class Cell:
         result = read_cell(self.number, stored)
         rewrites_magic = any(self._opaque_spans(edit) for edit in moved)
         if result.problem or not (rewrites_magic or result.text.rstrip() == splice(self.text, ordered).rstrip()):
-            raise SourceError("the fix doesn't fit in this cell", self.locate(ordered[0].start))
+            message = "the fix doesn't fit beside a magic; move the code to a line or cell of its own"
+            if not self.spans:
+                message = "the fix would leave a cell that doesn't parse alone"
+            raise SourceError(message, self.locate(ordered[0].start))
         return stored
 
     def _moved(self, edit: Edit) -> Edit:
@@ -93,7 +96,9 @@ class Cell:
         )
         drops_prefix = any(span.kind is Kind.PREFIX and start <= span.start < end for span in self.spans)
         if crosses or (drops_prefix and edit.text):
-            raise SourceError("the fix would rewrite a magic or shell line", self.locate(edit.start))
+            raise SourceError(
+                "the fix would rewrite a magic or shell line; move that line out of this code", self.locate(edit.start)
+            )
         return moved
 
     def _opaque_spans(self, edit: Edit) -> list[Span]:

@@ -57,6 +57,21 @@ class Notebook(Source):
         return [(start + offset, words) for start, cell in cells for offset, words in cell.magics()]
 
     def edited(self, edits: Iterable[Edit]) -> "Notebook":
+        return self._with_sources(self._edited_sources(edits))
+
+    def require_storable(self, edits: Iterable[Edit]) -> None:
+        self._edited_sources(edits)
+
+    def file_line(self, location: Location) -> int:
+        """The line of the JSON file that holds a place in a cell."""
+        if location.cell is None:
+            return location.line
+        source = notebook_json.member(self._json, self._cell_values[location.cell - 1], "source")
+        lines = list(notebook_json.items(self._json, source)) if isinstance(source.data, list) else []
+        holder = lines[min(location.line, len(lines)) - 1] if lines else source
+        return self._json.count("\n", 0, holder.start) + 1
+
+    def _edited_sources(self, edits: Iterable[Edit]) -> dict[int, str]:
         by_cell: dict[int, list[Edit]] = {}
         for edit in in_order(edits):
             if not self._cells:
@@ -68,7 +83,7 @@ class Notebook(Source):
             inside = Edit(min(edit.start - start, length), min(edit.end - start, length), edit.text)
             by_cell.setdefault(index, []).append(inside)
         cells = self._cells
-        return self._with_sources({cells[index].number: cells[index].edited(own) for index, own in by_cell.items()})
+        return {cells[index].number: cells[index].edited(own) for index, own in by_cell.items()}
 
     def to_bytes(self) -> bytes:
         return self._data

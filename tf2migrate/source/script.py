@@ -4,6 +4,8 @@ import ast
 import codecs
 import tokenize
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from tf2migrate.source.newlines import normalized, splice_keeping_endings
@@ -30,18 +32,28 @@ class Script(Source):
         ordered = in_order(edits)
         if not ordered:
             return self
+        self.require_storable(ordered)
         stored = splice_keeping_endings(self._stored, ordered)
+        data = stored.encode(self._encoding)
+        with suppress(SourceError):
+            result = Script(self.path, data)
+            if result._stored == stored:
+                return result
+        raise SourceError("the fix would move the file's coding line, which Python reads only on line 1 or 2")
+
+    def require_storable(self, edits: Iterable[Edit]) -> None:
+        if not self._saves_as_read:
+            raise SourceError(f"saving it as {self._encoding} would change bytes outside the fix; save it as UTF-8")
         try:
-            # A few codecs, such as cp932, have two byte sequences for one character.
-            if self._stored.encode(self._encoding) != self._data:
-                raise SourceError(f"saving it as {self._encoding} would change bytes outside the fix; save it as UTF-8")
-            result = Script(self.path, stored.encode(self._encoding))
+            "".join(edit.text for edit in edits).encode(self._encoding)
         except UnicodeEncodeError as error:
             character = error.object[error.start]
             raise SourceError(f"the fix needs {character!a}, which {self._encoding} can't store") from None
-        if result._stored != stored:
-            raise SourceError("the fix would move the file's coding line, which Python reads only on line 1 or 2")
-        return result
+
+    @cached_property
+    def _saves_as_read(self) -> bool:
+        """A few codecs, such as cp932, have two byte sequences for one character."""
+        return self._stored.encode(self._encoding, "replace") == self._data
 
     def to_bytes(self) -> bytes:
         return self._data

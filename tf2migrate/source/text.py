@@ -3,7 +3,7 @@
 import ast
 import re
 from abc import ABC, abstractmethod
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,6 +76,14 @@ class Source(ABC):
         head = self.text[start : start + utf8_col]
         return start + (utf8_col if head.isascii() else len(head.encode()[:utf8_col].decode()))
 
+    def offset_of(self, location: Location) -> int:
+        """The reverse of `locate`."""
+
+        def order(place: Location) -> tuple[int, int, int]:
+            return place.cell or 0, place.line, place.column
+
+        return bisect_left(range(len(self.text)), order(location), key=lambda offset: order(self.locate(offset)))
+
     @abstractmethod
     def parse(self) -> ast.Module:
         """Parses `text`, or raises a SourceError that names the cause."""
@@ -91,6 +99,10 @@ class Source(ABC):
     @abstractmethod
     def edited(self, edits: Iterable[Edit]) -> "Source":
         """Applies edits that don't overlap, or raises SourceError if the file can't store one of them."""
+
+    @abstractmethod
+    def require_storable(self, edits: Iterable[Edit]) -> None:
+        """A quick test of one fix: raises the SourceError that `edited` would raise because of what it says or where."""
 
     @abstractmethod
     def to_bytes(self) -> bytes:
