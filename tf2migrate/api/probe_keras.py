@@ -1,6 +1,6 @@
 """Describe one installed Keras as JSON. Run by generate_keras under each interpreter, Python 3.7 included.
 
-python probe_keras.py ROOT OUTPUT [--private] [--names FILE]
+python probe_keras.py ROOT OUTPUT [--private]
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ SKIPPED_PARTS = {"api", "src", "tests", "benchmarks", "distribute", "cntk_backen
 
 
 def parameters(value: Any) -> list[str] | None:
-    """Parameter names in order; `*` precedes those that are keyword-only, and `**` ends an open signature."""
+    """The words of a `Signature`."""
     try:
         signature = inspect.signature(value.__init__ if inspect.isclass(value) else value)
     except (TypeError, ValueError):
@@ -30,13 +30,8 @@ def parameters(value: Any) -> list[str] | None:
         elif each.kind in (each.VAR_POSITIONAL, each.KEYWORD_ONLY) and "*" not in names:
             names.append("*")
         if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL) and each.name != "self":
-            plain = isinstance(each.default, (str, int, float, tuple, type(None)))
-            names.append(f"{each.name}={each.default!r}" if plain else each.name)
+            names.append(each.name if each.default is each.empty else each.name + "=...")
     return names
-
-
-def home(value: Any) -> str:
-    return getattr(value, "__module__", None) or ""
 
 
 def describe(root: ModuleType, private: bool) -> dict[str, dict[str, Any]]:
@@ -49,7 +44,7 @@ def describe(root: ModuleType, private: bool) -> dict[str, dict[str, Any]]:
         members = {name: getattr(module, name, None) for name in dir(module)}
         for child in pkgutil.iter_modules(getattr(module, "__path__", [])) if private else ():
             if child.name not in SKIPPED_PARTS and not child.name.endswith("_test"):
-                with contextlib.suppress(ImportError):
+                with contextlib.suppress(ImportError, AttributeError):
                     members.setdefault(child.name, importlib.import_module(f"{package}.{prefix}{child.name}"))
         for name, value in members.items():
             if name.startswith("_") or name in SKIPPED_PARTS:
@@ -57,13 +52,15 @@ def describe(root: ModuleType, private: bool) -> dict[str, dict[str, Any]]:
             if isinstance(value, ModuleType):
                 if "keras" not in value.__name__ or any(value is parent for parent in (*parents, module)):
                     continue
-                found[prefix + name] = {"id": id(value), "module": value.__name__}
+                found[prefix + name] = {"id": id(value), "kind": "module"}
                 # Follow only real submodules: private modules import each other in circles.
-                if not private or value.__name__.endswith(f"keras.{prefix}{name}"):
+                if (
+                    not private
+                    or value.__name__.replace("tensorflow_core", "tensorflow") == f"{package}.{prefix}{name}"
+                ):
                     pending.append((f"{prefix}{name}.", value, (*parents, module)))
-            elif callable(value) and (not private or "keras" in home(value)):
-                found[prefix + name] = {"id": id(value), "home": home(value), "parameters": parameters(value)}
-                found[prefix + name]["class"] = inspect.isclass(value)
+            elif callable(value) and (not private or "keras" in (getattr(value, "__module__", None) or "")):
+                found[prefix + name] = {"id": id(value), "kind": "callable", "parameters": parameters(value)}
     return found
 
 
