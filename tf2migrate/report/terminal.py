@@ -73,7 +73,7 @@ def show(lines: Iterable[Line], stream: TextIO) -> None:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a callback that takes (done, total). A bar appears on a terminal once the run has turned out to be long."""
+    """Yields a callback that takes (done, total). On a terminal, a bar appears once the run proves long."""
     if not is_styled(sys.stderr):
         yield lambda done, total: None
         return

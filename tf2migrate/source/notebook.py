@@ -59,7 +59,7 @@ class Notebook(Source):
     def edited(self, edits: Iterable[Edit]) -> "Notebook":
         return self._with_sources(self._edited_sources(edits))
 
-    def require_storable(self, edits: Iterable[Edit]) -> None:
+    def validate(self, edits: Iterable[Edit]) -> None:
         self._edited_sources(edits)
 
     def file_line(self, location: Location) -> int:

@@ -32,7 +32,7 @@ class Script(Source):
         ordered = in_order(edits)
         if not ordered:
             return self
-        self.require_storable(ordered)
+        self.validate(ordered)
         stored = splice_keeping_endings(self._stored, ordered)
         data = stored.encode(self._encoding)
         with suppress(SourceError):
@@ -41,7 +41,7 @@ class Script(Source):
                 return result
         raise SourceError("the fix would move the file's coding line, which Python reads only on line 1 or 2")
 
-    def require_storable(self, edits: Iterable[Edit]) -> None:
+    def validate(self, edits: Iterable[Edit]) -> None:
         if not self._saves_as_read:
             raise SourceError(f"saving it as {self._encoding} would change bytes outside the fix; save it as UTF-8")
         try:

@@ -101,8 +101,8 @@ class Source(ABC):
         """Applies edits that don't overlap, or raises SourceError if the file can't store one of them."""
 
     @abstractmethod
-    def require_storable(self, edits: Iterable[Edit]) -> None:
-        """A quick test of one fix: raises the SourceError that `edited` would raise because of what it says or where."""
+    def validate(self, edits: Iterable[Edit]) -> None:
+        """A quick test of one fix, so that it can be declined alone: raises SourceError if it would fail `edited`."""
 
     @abstractmethod
     def to_bytes(self) -> bytes:

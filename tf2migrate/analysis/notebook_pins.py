@@ -1,0 +1,75 @@
+"""The lines with which a notebook asks for TensorFlow 1, or for a package that only works beside it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tf2migrate.source.text import Source
+
+# Anything older than these can't be installed or imported with a TensorFlow that we migrate to.
+_OLDEST_USABLE = {
+    "tensorflow": (2,),
+    "h5py": (3,),
+    "keras": (2, 15),
+    "numpy": (1, 23, 5),
+    "protobuf": (3, 20, 3),
+    "tensorboard": (2,),
+    "tensorflow-estimator": (2,),
+    "tensorflow-probability": (0, 23),
+}
+_TENSORFLOW = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tf-nightly", "tf-nightly-gpu")
+_VERSION_MAGIC = re.compile(r"%?tensorflow_version[ \t]+1\b")
+_INSTALL = re.compile(r"\b(?:pip[\d.]*|conda|mamba)[ \t]+(?:-\S+[ \t]+)*install\b(?:\\\n|[^;&|#\n])*")
+_CLAUSE = re.compile(r"(===?|~=|<=?|>=?|!=|=)[ \t]*(\d+(?:\.\d+)*)([\w.*+]*)")
+_REQUIREMENT = re.compile(
+    rf"""(?<=\s)(?P<quote>["']?)(?P<name>[A-Za-z][\w-]*)(?:\[[\w,-]+\])?(?:[ \t]*,?[ \t]*{_CLAUSE.pattern})+(?P=quote)"""
+)
+
+
+class Pin(NamedTuple):
+    start: int
+    end: int
+    words: str
+    package: str = "tensorflow"
+
+
+def version_magics(source: Source) -> list[Pin]:
+    """Colab's `%tensorflow_version 1.x`."""
+    return [Pin(start, start + len(words), words) for start, words in source.magics() if _VERSION_MAGIC.match(words)]
+
+
+def old_installs(source: Source) -> list[Pin]:
+    """Other packages' pins count only in a notebook that asks for TensorFlow 1."""
+    pins = list(_old_pins(source))
+    return pins if any(pin.package == "tensorflow" for pin in pins) or version_magics(source) else []
+
+
+def asks_for_tensorflow_1(source: Source) -> bool:
+    return bool(version_magics(source) or old_installs(source))
+
+
+def _old_pins(source: Source) -> Iterator[Pin]:
+    for start, words in source.magics():
+        if words.lstrip("! \t").startswith(("#", "echo ")):
+            continue
+        for command in _INSTALL.finditer(words):
+            for requirement in _REQUIREMENT.finditer(words, *command.span()):
+                name = requirement["name"].lower().replace("_", "-")
+                package = "tensorflow" if name in _TENSORFLOW else name
+                if package in _OLDEST_USABLE and _is_capped_below(requirement[0], _OLDEST_USABLE[package]):
+                    yield Pin(start + requirement.start(), start + requirement.end(), requirement[0], package)
+
+
+def _is_capped_below(requirement: str, oldest: tuple[int, ...]) -> bool:
+    for operator, digits, suffix in _CLAUSE.findall(requirement):
+        version = tuple(map(int, digits.split(".")))
+        if operator == "<":
+            capped = (*version, 0, 0)[:3] <= (*oldest, 0, 0)[:3]
+        elif operator == "~=":
+            capped = version[:-1] < oldest[: len(version) - 1]
+        else:
+            is_prefix = operator == "=" or suffix == ".*"
+            capped = operator not in (">", ">=", "!=") and version < (oldest[: len(version)] if is_prefix else oldest)
+        if capped:
+            return True
+    return False
