@@ -22,7 +22,8 @@ _VERSION_MAGIC = re.compile(r"%?tensorflow_version[ \t]+1\b")
 _INSTALL = re.compile(r"\b(?:pip[\d.]*|conda|mamba)[ \t]+(?:-\S+[ \t]+)*install\b(?:\\\n|[^;&|#\n])*")
 _CLAUSE = re.compile(r"(===?|~=|<=?|>=?|!=|=)[ \t]*(\d+(?:\.\d+)*)([\w.*+]*)")
 _REQUIREMENT = re.compile(
-    rf"""(?<=\s)(?P<quote>["']?)(?P<name>[A-Za-z][\w-]*)(?:\[[\w,-]+\])?(?:[ \t]*,?[ \t]*{_CLAUSE.pattern})+(?P=quote)"""
+    r"""(?<=\s)(?P<quote>["']?)(?P<name>[A-Za-z][\w-]*)(?:\[[\w,-]+\])?"""
+    rf"(?:[ \t]*(?:,[ \t]*)?{_CLAUSE.pattern})+(?P=quote)"
 )
 
 
