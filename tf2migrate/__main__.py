@@ -1,0 +1,5 @@
+import sys
+
+from tf2migrate.cli import main
+
+sys.exit(main())

@@ -1,0 +1,139 @@
+"""What one file shows, by itself, about the TensorFlow it was written for."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tf2migrate.analysis.guards import is_guarded
+from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.names import Reference
+from tf2migrate.analysis.values import argument, dotted, value_of
+from tf2migrate.api import table
+from tf2migrate.api.table import Status
+
+_V1_KEYWORDS = {
+    "align_corners", "collections", "dimension", "filter", "fn1", "fn2", "keep_dims", "keep_prob",
+    "reduction_indices", "squeeze_dims", "use_cudnn_on_gpu",
+}  # fmt: skip
+_V1_KEYWORDS_OF = {
+    "tensorflow.expand_dims": "dim",
+    "tensorflow.nn.softmax": "dim",
+    "tensorflow.nn.log_softmax": "dim",
+    "tensorflow.nn.max_pool": "value",
+    "tensorflow.nn.avg_pool": "value",
+    "tensorflow.nn.weighted_cross_entropy_with_logits": "targets",
+}
+_V1_METHODS = ("make_one_shot_iterator", "make_initializable_iterator")
+_MAKES_TENSOR = {"tensorflow.Variable", "tensorflow.constant", "tensorflow.get_variable", "tensorflow.placeholder"}
+
+
+class Use(NamedTuple):
+    reference: Reference
+    status: Status
+
+
+def tensorflow_uses(module: Module) -> list[Use]:
+    """Each public TensorFlow name that the file relies on, with what became of it."""
+    uses = []
+    for reference in module.references("tensorflow"):
+        symbol = table.lookup(reference.name)
+        if symbol and not is_guarded(module, reference.node):
+            uses.append(Use(reference, symbol.status))
+    return uses
+
+
+def needs_compat(module: Module, use: Use) -> bool:
+    """Whether this use, as written, fails on TF2 and works through compat.v1."""
+    reference = use.reference
+    if reference.via_compat:
+        return False
+    if use.status in (Status.V1_ONLY, Status.KERAS2):
+        return True
+    call = module.call_of(reference.node) if use.status is Status.CHANGED else None
+    keywords = [keyword.arg for keyword in call.keywords] if call else []
+    return any(word and (word in _V1_KEYWORDS or word == _V1_KEYWORDS_OF.get(reference.name)) for word in keywords)
+
+
+def is_tf1_only(module: Module, use: Use) -> bool:
+    """Whether no release of TF2 ran this; Estimator, for one, lasted until 2.15."""
+    if not needs_compat(module, use):
+        return False
+    earlier = table.lookup(use.reference.name, "2.15")
+    return use.status is Status.CHANGED or (earlier is not None and earlier.status in (Status.V1_ONLY, Status.GONE))
+
+
+def removed_packages(module: Module) -> list[Reference]:
+    references = module.references("tensorflow.contrib", "tensorflow.examples")
+    return [reference for reference in references if not is_guarded(module, reference.node)]
+
+
+def dimension_reads(module: Module) -> Iterator[ast.Attribute]:
+    """`x.shape[0].value`, which needs TF1's Dimension objects."""
+    for node in module.attributes("value"):
+        if not module.call_of(node) and _is_dimension(module, node.value):
+            yield node
+
+
+def _is_dimension(module: Module, node: ast.expr) -> bool:
+    node = value_of(module, node)
+    if isinstance(node, ast.Subscript):
+        return not isinstance(node.slice, ast.Slice) and _is_shape(module, node.value)
+    loops = [module.parent(binding) for binding in module.bindings(node)] if isinstance(node, ast.Name) else []
+    return any(isinstance(loop, ast.For | ast.comprehension) and _is_shape(module, loop.iter) for loop in loops)
+
+
+def _is_shape(module: Module, node: ast.expr) -> bool:
+    node = value_of(module, node)
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
+        node = value_of(module, node.value)
+    match node:
+        case ast.Attribute(attr="shape") | ast.Call(func=ast.Attribute(attr="get_shape")):
+            return True
+    return False
+
+
+def hashed_tensors(module: Module) -> Iterator[ast.expr]:
+    """Variables and constants used as dict keys or set members, which TF2 refuses outside a graph."""
+    if not module.calls(*_MAKES_TENSOR):
+        return
+    for collection in module.nodes(ast.Dict, ast.Set):
+        keys = collection.keys if isinstance(collection, ast.Dict) else collection.elts  # type: ignore[attr-defined]
+        for key in keys:
+            made = value_of(module, key) if isinstance(key, ast.Name | ast.Attribute) else None
+            if key and module.called(made) in ("tensorflow.Variable", "tensorflow.constant"):
+                yield key
+
+
+def compared_tensors(module: Module) -> Iterator[ast.Compare]:
+    """`==`, `!=` and `in` on a tensor: identity in TF1, element by element in TF2."""
+    for comparison in module.nodes(ast.Compare):
+        if isinstance(comparison.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+            sides = (value_of(module, side) for side in (comparison.left, comparison.comparators[0]))
+            if any(module.called(side) in _MAKES_TENSOR for side in sides):
+                yield comparison
+
+
+def tf1_idioms(module: Module) -> Iterator[ast.AST]:
+    """Code with no TF1 name in it that only TF1's behaviour can run."""
+    own_methods = {function.name for function in module.nodes(ast.FunctionDef)}
+    for call in module.method_calls(*(name for name in _V1_METHODS if name not in own_methods)):
+        if module.symbol(call.func) is None:
+            yield call
+    yield from dimension_reads(module)
+    yield from hashed_tensors(module)
+
+
+def passes_keep_probability(module: Module) -> bool:
+    """A hint only: `tf.nn.dropout(x, keep_prob)` is valid, and wrong, on TF2."""
+    seconds = (argument(call, "keep_prob", 1) for call in module.calls("tensorflow.nn.dropout"))
+    return any("keep" in (dotted(second) or "").lower() for second in seconds if second)
+
+
+def eager_only_uses(module: Module) -> list[ast.AST]:
+    """`.numpy()` and tapes, in a file that gives no sign of also serving graphs."""
+    text = module.source.text
+    if "executing_eagerly" in text or "py_func" in text or "torch" in text or not module.references("tensorflow"):
+        return []
+    return [*module.method_calls("numpy"), *module.calls("tensorflow.GradientTape")]
