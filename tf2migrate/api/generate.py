@@ -17,11 +17,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tf2migrate.api.table import Status, in_compat_v1
+from tf2migrate.api.derive import Names, Observations, Row, takes_old_calls
+from tf2migrate.api.table import in_compat_v1
 
 HERE = Path(__file__).parent
-Names = dict[str, dict[str, Any]]
-Row = tuple[str, ...]
+PACKAGES = [
+    ("tensorflow.contrib.slim", "tf_slim"),
+    ("tensorflow.contrib.distributions", "tensorflow_probability.distributions"),
+    ("tensorflow.contrib.distributions.bijectors", "tensorflow_probability.bijectors"),
+]
 
 
 @dataclass
@@ -38,7 +42,9 @@ class Install:
         if not output.exists():
             environment = {**os.environ, "TF_USE_LEGACY_KERAS": str(int(self.legacy_keras))}
             command = [self.python, "-I", "-W", "ignore", str(HERE / "probe.py"), str(output), what, *arguments]
-            subprocess.run(command, env=environment, check=True, capture_output=True)
+            done = subprocess.run(command, env=environment, capture_output=True, text=True)
+            if done.returncode:
+                raise SystemExit(f"the probe failed under {self.python}:\n{done.stderr[-2000:]}")
         return json.loads(output.read_text())
 
     def resolve(self, names: Iterable[str]) -> dict[str, Any]:
@@ -49,38 +55,52 @@ class Install:
         return self.probe("names", str(asked))
 
 
-def status_of(name: str, found: Names, with_keras2: Names) -> Status:
-    old, new = found.get(in_compat_v1(name)), found.get(name)
-    if old is None or (name in ("tensorflow.layers", "tensorflow.nn.rnn_cell") and found is not with_keras2):
-        return Status.KERAS2 if in_compat_v1(name) in with_keras2 else Status.GONE
-    if new is None:
-        return Status.V1_ONLY
-    return Status.SAME if old.get("inner") == new.get("inner") else Status.CHANGED
-
-
-def symbol_rows(old: Names, current: dict[str, Any], keras2: Names, tf215: Names) -> Iterator[Row]:
-    for name, found in old.items():
-        yield name, found["kind"], status_of(name, current["names"], keras2).value, status_of(name, tf215, tf215).value
-    for name, found in current["public"].items():
-        owner = name.rpartition(".")[0]
-        if name not in old and (owner in old or owner == "tensorflow"):
-            yield name, found["kind"], Status.V2_ONLY.value, Status.V2_ONLY.value
-
-
 def write(name: str, stamp: str, columns: str, rows: Iterable[Row]) -> None:
-    lines = sorted("\t".join(row).removeprefix("tensorflow.") for row in rows)
+    lines = sorted({"\t".join(row).removeprefix("tensorflow.") for row in rows})
     (HERE / name).write_text("\n".join([f"# Written by generate.py from {stamp}. Columns: {columns}.", *lines, ""]))
 
 
+def package_names(contrib: Names) -> list[str]:
+    """Each contrib name as the package that took it over would spell it."""
+    return [
+        package + name.removeprefix(namespace)
+        for namespace, package in PACKAGES
+        for name in contrib
+        if (name + ".").startswith(namespace + ".") and ".python" not in name.removeprefix(namespace)
+    ]
+
+
+def package_rows(seen: Observations) -> Iterator[Row]:
+    for namespace, package in PACKAGES:
+        for name, new in seen.on_keras2.items():
+            old = seen.offered_contrib.get(namespace + name.removeprefix(package))
+            if old and name in seen.on_215 and name.startswith(package):
+                changed = [] if takes_old_calls(old, new) else [old["parameters"], new["parameters"]]
+                yield name, new["kind"], *map(", ".join, changed)
+
+
 def generate(tf1: Install, tf215: Install, tf2: Install) -> None:
-    old = tf1.probe("public")
-    public: Names = old["public"]
-    asked = [*public, *map(in_compat_v1, public)]
-    current, middle = tf2.resolve(asked), tf215.resolve(asked)
-    keras2 = Install(tf2.python, "keras2", tf2.folder, legacy_keras=True).resolve(map(in_compat_v1, public))["names"]
+    old, current = tf1.probe("everything"), tf2.probe("everything")
+    public = [*old["public"], *map(in_compat_v1, old["public"])]
+    everything = [*public, *old["private"], *current["private"], *package_names(old["contrib"])]
+    middle = tf215.resolve(everything)
+    seen = Observations(
+        public=old["public"],
+        contrib=old["contrib"],
+        private=old["private"],
+        current_public=current["public"],
+        current_compat_v1=current["compat"],
+        current_private=current["private"],
+        on_current=tf2.resolve(public)["names"],
+        on_keras2=Install(tf2.python, "keras2", tf2.folder, legacy_keras=True).resolve(everything)["names"],
+        on_215=middle["names"],
+    )
     stamp = f"TensorFlow {old['version']}, {middle['version']} and {current['version']}"
-    rows = symbol_rows(public, current, keras2, middle["names"])
-    write("symbols.tsv", stamp, "name, kind, status on 2.22, status on 2.15", rows)
+    write("symbols.tsv", stamp, "name, kind, status on 2.22, status on 2.15", seen.symbol_rows())
+    write("contrib.tsv", stamp, "name, kind, other 1.15 names of the same object", seen.contrib_rows())
+    write("private.tsv", stamp, "name, kind, state on 2.22, state on 2.15, replacement", seen.private_rows())
+    write("signatures.tsv", stamp, "name, parameters on 1.15, on 2.22, on 2.15 if different", seen.signature_rows())
+    write("packages.tsv", stamp, "name, kind, and if they differ its old and new parameters", package_rows(seen))
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Describes the TensorFlow of the interpreter that runs it, for `generate.py`.
 
-    python probe.py OUTPUT.json (public | everything | names NAMES.json)
+    python probe.py OUTPUT.json (everything | names NAMES.json)
 
 Runs on Python 3.7 too, and imports nothing from tf2migrate. The output maps each dotted name to its kind, its
 signature and an identity that is equal for names of one object.
@@ -8,6 +8,7 @@ signature and an identity that is equal for names of one object.
 
 from __future__ import annotations
 
+import functools
 import importlib
 import inspect
 import json
@@ -15,6 +16,7 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 # Reached from the top-level module, but not part of the API that the walk describes.
@@ -30,14 +32,14 @@ alive: list[Any] = []  # an id is unique only while its object lives
 def resolve(name: str) -> Any:
     """What `name` gives when it is written as attributes or imported.
 
-    Nothing is imported from compat.v1, where an import would replace a lazy loader that later names go through.
+    Only private modules are imported: in compat.v1, an import would replace a lazy loader that later names go through.
     """
     first, *rest = name.split(".")
     value, path = importlib.import_module(first), first
     for part in rest:
         path += "." + part
         found = attribute(value, part)
-        if found is MISSING and inspect.ismodule(value) and not name.startswith("tensorflow.compat."):
+        if found is MISSING and inspect.ismodule(value) and name.startswith(("tensorflow.python", "tensorflow.core")):
             found = imported(path)
         if found is MISSING:
             return MISSING
@@ -52,6 +54,7 @@ def attribute(owner: Any, name: str) -> Any:
         return MISSING
 
 
+@functools.lru_cache(maxsize=None)  # noqa: UP033 (Python 3.7)
 def imported(name: str) -> Any:
     try:
         return importlib.import_module(name)
@@ -85,14 +88,22 @@ def parameters(value: Any) -> list[str] | None:
     return words
 
 
+def is_module(value: Any) -> bool:
+    return issubclass(type(value), ModuleType)  # isinstance would make a lazy loader load
+
+
+def module_name(module: Any) -> str:
+    return str(attribute(module, "__name__")).replace("tensorflow_core", "tensorflow")
+
+
 def undecorated(value: Any) -> Any:
     return inspect.unwrap(value) if inspect.isfunction(value) else value
 
 
 def describe(value: Any) -> dict[str, Any]:
     alive.append(value)
-    if inspect.ismodule(value):
-        return {"kind": "module", "id": value.__name__.replace("tensorflow_core", "tensorflow")}
+    if is_module(value):
+        return {"kind": "module", "id": module_name(value)}
     if not callable(value):
         return {"kind": "value", "id": id(value), "inner": id(value)}
     kind = "class" if inspect.isclass(value) else "function"
@@ -106,20 +117,34 @@ def describe(value: Any) -> dict[str, Any]:
     }
 
 
-def walk(name: str, module: Any, walked: re.Pattern[str], above: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """The names in `module` and in its submodules whose own names match `walked`."""
+def walk(name: str, module: Any, above: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """The names in `module` and in its public submodules."""
     for member in public_names(module):
         path, value = f"{name}.{member}", attribute(module, member)
         if value is MISSING or NOT_WALKED.match(path) or type(value).__module__ == "__future__":
             continue
         yield path, value
-        if inspect.ismodule(value) and walked.search(value.__name__) and value.__name__ not in above:
-            yield from walk(path, value, walked, (*above, value.__name__))
+        home = module_name(value) if is_module(value) else ""
+        if GENERATED_API.search(home) and home not in above:
+            yield from walk(path, value, (*above, home))
+
+
+def contrib_attributes(name: str, module: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """The names that `tf.contrib` offers as attributes, which often aren't the paths of its files."""
+    for member in public_names(module):
+        path, value = f"{name}.{member}", attribute(module, member)
+        if value is MISSING or member == "python" or type(value).__module__ == "__future__":
+            continue
+        yield path, value
+        if inspect.ismodule(value) and depth < 3:
+            home = module_name(value)
+            if home.startswith("tensorflow." if depth < 2 else ".".join(name.split(".")[:3])):
+                yield from contrib_attributes(path, value, depth + 1)
 
 
 def source_modules(package: str) -> Iterator[tuple[str, Any]]:
     """Every library module in the folder of `package`, and the names in each."""
-    root = Path(importlib.import_module(package).__file__ or "").parent
+    root = Path(next(iter(importlib.import_module(package).__path__)))
     for file in sorted(root.rglob("*.py")):
         name = re.sub(r"\.__init__$", "", ".".join([package, *file.relative_to(root).with_suffix("").parts]))
         module = MISSING if NOT_A_LIBRARY.search(name[len(package) :]) else imported(name)
@@ -134,9 +159,14 @@ def source_modules(package: str) -> Iterator[tuple[str, Any]]:
 def main(output: str, what: str, names_file: str = "") -> None:
     sys.argv[1:] = []  # some modules parse flags when they are imported
     tensorflow = importlib.import_module("tensorflow")
-    parts = {"public": dict(walk("tensorflow", tensorflow, GENERATED_API))}
+    parts = {}
     if what == "everything":
-        parts["contrib"] = dict(source_modules("tensorflow.contrib"))
+        parts["public"] = dict(walk("tensorflow", tensorflow))
+        if tensorflow.__version__.startswith("1."):
+            attributes = dict(contrib_attributes("tensorflow.contrib", importlib.import_module("tensorflow.contrib")))
+            parts["contrib"] = {**dict(source_modules("tensorflow.contrib")), **attributes}
+        else:
+            parts["compat"] = dict(walk("tensorflow", tensorflow.compat.v1))
         parts["private"] = {**dict(source_modules("tensorflow.python")), **dict(source_modules("tensorflow.core"))}
     if what == "names":
         parts["names"] = {name: resolve(name) for name in json.loads(Path(names_file).read_text())}

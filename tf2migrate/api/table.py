@@ -60,6 +60,11 @@ class Table:
             name, *columns = line.split("\t")
             yield "tensorflow." + name, columns
 
+    def has_under(self, package: str) -> bool:
+        lines, key = self._load(), package.removeprefix("tensorflow.") + "."
+        index = bisect_left(lines, key)
+        return index < len(lines) and lines[index].startswith(key)
+
 
 SYMBOLS = Table("symbols.tsv")
 
