@@ -87,7 +87,7 @@ def with_noqa(source: Source, findings: Iterable[tuple[Location, str]]) -> Sourc
 
 def _is_magic(source: Source, offset: int) -> bool:
     """A magic's comment is masked with it, so it is read from the user's own line."""
-    return any(start <= offset < start + len(words) for start, words in source.magics())
+    return any(magic.start <= offset < magic.end for magic in source.magics())
 
 
 def _names(comment: str, code: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf2migrate.source.text import Source
+from tf2migrate.source.text import Magic, Source
 
 # Anything older than these can't be installed or imported with a TensorFlow that we migrate to.
 _OLDEST_USABLE = {
@@ -18,6 +18,7 @@ _OLDEST_USABLE = {
     "tensorflow-probability": (0, 23),
 }
 _TENSORFLOW = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tf-nightly", "tf-nightly-gpu")
+_RUNS_COMMANDS = ("", "!", "bash", "sh", "shell", "system", "sx")
 _VERSION_MAGIC = re.compile(r"%?tensorflow_version[ \t]+1\b")
 _INSTALL = re.compile(r"\b(?:pip[\d.]*|conda|mamba)[ \t]+(?:-\S+[ \t]+)*install\b(?:\\\n|[^;&|#\n])*")
 _CLAUSE = re.compile(r"(===?|~=|<=?|>=?|!=|=)[ \t]*(\d+(?:\.\d+)*)([\w.*+]*)")
@@ -31,12 +32,12 @@ class Pin(NamedTuple):
     start: int
     end: int
     words: str
-    package: str = "tensorflow"
+    package: str
 
 
-def version_magics(source: Source) -> list[Pin]:
+def version_magics(source: Source) -> list[Magic]:
     """Colab's `%tensorflow_version 1.x`."""
-    return [Pin(start, start + len(words), words) for start, words in source.magics() if _VERSION_MAGIC.match(words)]
+    return [magic for magic in source.magics() if not magic.cell_magic and _VERSION_MAGIC.match(magic.words)]
 
 
 def old_installs(source: Source) -> list[Pin]:
@@ -50,8 +51,8 @@ def asks_for_tensorflow_1(source: Source) -> bool:
 
 
 def _old_pins(source: Source) -> Iterator[Pin]:
-    for start, words in source.magics():
-        if words.lstrip("! \t").startswith(("#", "echo ")):
+    for start, words, _, cell_magic in source.magics():
+        if cell_magic not in _RUNS_COMMANDS or words.lstrip("! \t").startswith(("#", "echo ")):
             continue
         for command in _INSTALL.finditer(words):
             for requirement in _REQUIREMENT.finditer(words, *command.span()):

@@ -1,11 +1,12 @@
 """One code cell: the Python text that stands for it, and the way back from edits of that text."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 from tf2migrate.source.magics import Kind, Span, find_magics, is_python, mask
 from tf2migrate.source.newlines import normalized, splice_keeping_endings
 from tf2migrate.source.syntax import parse_python
-from tf2migrate.source.text import Edit, Lines, Location, SourceError, splice
+from tf2migrate.source.text import Edit, Lines, Location, Magic, SourceError, splice
 
 
 class Cell:
@@ -54,16 +55,17 @@ class Cell:
     def line_at(self, offset: int) -> str:
         return Lines(self.code).line(self.locate(offset).line)
 
-    def magics(self) -> list[tuple[int, str]]:
-        """The offset in `text` and the real words of each magic, shell line, or line of a cell in another language."""
-        found = []
-        hidden = 0
+    def magics(self, start: int) -> Iterator[Magic]:
+        """`start` is the cell's offset in the notebook's text."""
+        cell_magic = ""
         for span in self.spans:
-            if span.kind is Kind.OPAQUE:
-                found.append((span.start - hidden, self.code[span.start : span.end]))
-            else:
-                hidden += span.end - span.start
-        return found
+            words = self.code[span.start : span.end]
+            if span.kind is not Kind.OPAQUE:
+                start -= len(words)
+                continue
+            if not cell_magic and words.lstrip().startswith("%%"):
+                cell_magic = words.split()[0].removeprefix("%%")
+            yield Magic(start + span.start, words, self.number, cell_magic)
 
     def edited(self, ordered: list[Edit]) -> str:
         """Applies edits of `text`, and returns what the notebook should store."""

@@ -14,7 +14,7 @@ from tf2migrate.source import notebook_json, setup_cell
 from tf2migrate.source.cell import read_cell
 from tf2migrate.source.notebook_json import Value
 from tf2migrate.source.syntax import merge_conflict, parse_python
-from tf2migrate.source.text import Edit, Location, Source, SourceError, in_order, splice
+from tf2migrate.source.text import Edit, Location, Magic, Source, SourceError, in_order, splice
 
 _SETUP_CELL_ID = "tf1-support-setup"
 
@@ -52,9 +52,8 @@ class Notebook(Source):
         index = self._index(offset)
         return self._cells[index].line_at(offset - self._starts[index])
 
-    def magics(self) -> list[tuple[int, str]]:
-        cells = zip(self._starts, self._cells, strict=True)
-        return [(start + offset, words) for start, cell in cells for offset, words in cell.magics()]
+    def magics(self) -> list[Magic]:
+        return [magic for start, cell in zip(self._starts, self._cells, strict=True) for magic in cell.magics(start)]
 
     def edited(self, edits: Iterable[Edit]) -> "Notebook":
         return self._with_sources(self._edited_sources(edits))

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,19 @@ class Location:
     line: int
     column: int
     cell: int | None = None
+
+
+class Magic(NamedTuple):
+    """A magic, a shell line, or one line of a cell that isn't Python. `Source.text` holds a mask in its place."""
+
+    start: int
+    words: str
+    cell: int
+    cell_magic: str  # such as "bash" in a `%%bash` cell; empty in a Python cell
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.words)
 
 
 class SourceError(Exception):
@@ -108,8 +122,7 @@ class Source(ABC):
     def to_bytes(self) -> bytes:
         """The file's content. Whatever no edit touched has the bytes that it was read with."""
 
-    def magics(self) -> list[tuple[int, str]]:
-        """The offset in `text` and the real words of each magic or shell line that is masked there."""
+    def magics(self) -> list[Magic]:
         return []
 
     def with_dependencies(self, files: dict[str, str], packages: list[str]) -> "Source":
