@@ -17,11 +17,10 @@ from tf2migrate.edit.unused import remove_orphaned_imports
 from tf2migrate.errors import DEBUG_VARIABLE, CannotFix
 from tf2migrate.findings import Diagnostic, Finding
 from tf2migrate.noqa import silenced
+from tf2migrate.registry import INTERNAL_ERROR, UNREADABLE
 from tf2migrate.rule import Rule, Stage
 from tf2migrate.source.text import Source, SourceError
 
-UNREADABLE = ("TFM001", "unreadable-file")
-INTERNAL_ERROR = ("TFM002", "internal-error")
 _MOST_PASSES = 25
 
 
@@ -64,12 +63,14 @@ class RuleCrash(Exception):
 
     def diagnostic(self, path: Path) -> Diagnostic:
         advice = "this is a bug in tf2migrate, not in your code; please report it. The file was left as it is"
-        return Diagnostic(path, *INTERNAL_ERROR, str(self), why_no_fix=advice)
+        return Diagnostic(path, INTERNAL_ERROR.code, INTERNAL_ERROR.name, str(self), why_no_fix=advice)
 
 
 def unreadable(path: Path, error: SourceError) -> Diagnostic:
     advice = "only code that Python 3 can parse is checked and fixed; correct this and run again"
-    return Diagnostic(path, *UNREADABLE, error.message, error.location, error.location, why_no_fix=advice)
+    return Diagnostic(
+        path, UNREADABLE.code, UNREADABLE.name, error.message, error.location, error.location, why_no_fix=advice
+    )
 
 
 def find(module: Module, rule: Rule) -> Iterator[Found]:

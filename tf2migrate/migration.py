@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate import engine, support_files
+from tf2migrate.analysis import floor
 from tf2migrate.analysis.dialect import verdict_of
 from tf2migrate.analysis.import_graph import SUPPORT_PACKAGE, scan_imports
 from tf2migrate.analysis.project import Project
@@ -18,7 +20,7 @@ from tf2migrate.discover import discover
 from tf2migrate.edit.history import History, trace_back
 from tf2migrate.findings import Diagnostic
 from tf2migrate.packages import packages_used
-from tf2migrate.registry import enabled_rules
+from tf2migrate.registry import UNREADABLE, enabled_rules
 from tf2migrate.rule import Rule, Stage
 from tf2migrate.source.read import source_from_bytes
 from tf2migrate.source.text import Source, SourceError
@@ -186,7 +188,7 @@ def _fix_natively(project: Project, rules: Sequence[Rule], plain: FileFix) -> Fi
         plain.history += result.history
         plain.after = result.module.source.to_bytes()
         # What the plain rules said was about code that is gone.
-        plain.remaining = [diagnostic for diagnostic in plain.remaining if diagnostic.code == engine.UNREADABLE[0]]
+        plain.remaining = [diagnostic for diagnostic in plain.remaining if diagnostic.code == UNREADABLE.code]
     plain.remaining += [found.diagnostic(result.module.source) for found in result.remaining]
     return plain
 
@@ -201,6 +203,7 @@ def _assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
     for fix in changed:
         packages |= _add_dependencies(project, fix, copies)
     changes, notes = _support_changes(copies, settings.root)
+    notes += _left_behind(project, changed)
     changes += [Change(fix.path, fix.before, fix.after) for fix in changed]
     fixed = [diagnostic for fix in fixes.values() for diagnostic in fix.fixed]
     remaining = [diagnostic for fix in fixes.values() for diagnostic in fix.remaining]
@@ -229,6 +232,19 @@ def _add_dependencies(project: Project, fix: FileFix, copies: set[tuple[Path, st
     packages -= packages_used(project.text(fix.path), "2.15") & {"scipy", "pillow"}
     fix.after = source.with_dependencies(embedded, sorted(packages)).to_bytes()
     return packages
+
+
+def _left_behind(project: Project, changed: list[FileFix]) -> list[str]:
+    """Warns of files outside this run that need fixing, and whose only sign of TF1 this run removes."""
+    others = {other for fix in changed for other in project.program(fix.path)} - project.selected
+    return [
+        f"{os.path.relpath(path, project.root)} also needs fixing, and only the files fixed here show that it is TF1 "
+        "code. Fix it in the same run, or later with --from tf1."
+        for path in sorted(others)
+        if "tensorflow" in project.text(path)
+        and isinstance(verdict_of(project, path).witness, Path)
+        and project.fact(path, floor.needs_compat_import)
+    ]
 
 
 def _support_changes(copies: set[tuple[Path, str]], root: Path) -> tuple[list[Change], list[str]]:

@@ -11,13 +11,22 @@ from tf2migrate.errors import unknown
 from tf2migrate.rule import Rule, Stage
 
 _PACKAGE = "tf2migrate.rules"
+_FOLDER = Path(import_module(_PACKAGE).__path__[0])
+
+
+def _always_on(code: str, name: str, summary: str) -> Rule:
+    """Listed and explained like a rule, but reported by the engine."""
+    return Rule(code, name, summary, _FOLDER / f"{name.replace('-', '_')}.md", Stage.REWRITE, lambda module: ())
+
+
+UNREADABLE = _always_on("TFM001", "unreadable-file", "A file or a notebook cell can't be read or parsed.")
+INTERNAL_ERROR = _always_on("TFM002", "internal-error", "A rule failed on a file, which is a bug in tf2migrate.")
 
 
 @cache
 def all_rules() -> list[Rule]:
-    folder = Path(import_module(_PACKAGE).__path__[0])
-    modules = [import_module(f"{_PACKAGE}.{path.stem}") for path in folder.glob("[!_]*.py")]
-    return sorted((module.check for module in modules), key=lambda found: found.code)
+    modules = [import_module(f"{_PACKAGE}.{path.stem}") for path in _FOLDER.glob("[!_]*.py")]
+    return sorted([UNREADABLE, INTERNAL_ERROR, *(module.check for module in modules)], key=lambda found: found.code)
 
 
 def find_rule(word: str) -> Rule:

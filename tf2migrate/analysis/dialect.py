@@ -63,7 +63,9 @@ def needs_graph_switch(module: Module) -> bool:
     from tf2migrate.analysis.keras_evidence import stays_eager
 
     project, path = module.project, module.path
-    if module.dialect is Dialect.TF1 or (module.dialect is Dialect.COMPAT and project.fact(path, _names_removed)):
+    if module.dialect is Dialect.TF1 or (
+        module.dialect is Dialect.COMPAT and project.fact(path, evidence.needs_removed_package)
+    ):
         wanted = mode.builds_graph(module)
     else:
         wanted = module.dialect is Dialect.COMPAT and mode.crashes_eagerly(project, path)
@@ -79,10 +81,6 @@ def is_being_migrated(module: Module) -> bool:
         is_being_migrated,
         lambda: any(_own(project, path) in (Dialect.TF1, Dialect.COMPAT) for path in project.graph.files),
     )
-
-
-def _names_removed(module: Module) -> bool:
-    return bool(evidence.removed_packages(module))
 
 
 def _must_stay_eager(project: Project, path: Path) -> bool:
@@ -154,7 +152,7 @@ def _own_evidence(module: Module) -> Dialect | None:
         return Dialect.TF1
     if any(reference.via_v1 for reference in module.references("tensorflow")):
         return Dialect.COMPAT
-    if evidence.removed_packages(module):
+    if evidence.needs_removed_package(module):
         return Dialect.TF1
     era = keras_era(module)
     if era:

@@ -64,9 +64,9 @@ def is_tf1_only(module: Module, use: Use) -> bool:
     return use.status is Status.CHANGED or (earlier is not None and earlier.status in (Status.V1_ONLY, Status.GONE))
 
 
-def removed_packages(module: Module) -> list[Reference]:
+def needs_removed_package(module: Module) -> bool:
     references = module.references("tensorflow.contrib", "tensorflow.examples")
-    return [reference for reference in references if not is_guarded(module, reference.node)]
+    return any(not is_guarded(module, reference.node) for reference in references)
 
 
 def dimension_reads(module: Module) -> Iterator[ast.Attribute]:
