@@ -25,7 +25,7 @@ STATEMENTS = [
     "step = TF.get_variable('global_step', [],  #\n                       initializer=TF.zeros_initializer())",
     "TF.train.AdamOptimizer().minimize(y, global_step=step)",
     "shared = TF.make_template(  #\n    'shared', lambda v: v * TF.get_variable('w', []))  #",
-    "def body(v):  #\n    #\n    return v * TF.get_variable('w', [])\nshared = TF.make_template('shared', body)\nshared(x)",
+    "def body(v):  #\n    #\n    return v * TF.get_variable('w', [])\nTF.make_template('shared', body)(x)",
     "with TF.variable_scope('net', reuse=TF.AUTO_REUSE):  #\n    w = TF.get_variable('w', [3])",
     "with TF.Session() as sess:  #\n    #\n    print(sess.run(y), '対数 🙂', f'{TF.log(x)!r}')",
     "frozen = TF.graph_util.convert_variables_to_constants(\n    sess,  #\n    sess.graph_def, ['y'])",

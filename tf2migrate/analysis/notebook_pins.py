@@ -51,8 +51,9 @@ def asks_for_tensorflow_1(source: Source) -> bool:
 
 
 def _old_pins(source: Source) -> Iterator[Pin]:
-    for start, words, _, cell_magic in source.magics():
-        if cell_magic not in _RUNS_COMMANDS or words.lstrip("! \t").startswith(("#", "echo ")):
+    for magic in source.magics():
+        start, words = magic.start, magic.words
+        if magic.cell_magic not in _RUNS_COMMANDS or words.lstrip("! \t").startswith(("#", "echo ")):
             continue
         for command in _INSTALL.finditer(words):
             for requirement in _REQUIREMENT.finditer(words, *command.span()):

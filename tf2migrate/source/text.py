@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,8 @@ class Location:
     cell: int | None = None
 
 
-class Magic(NamedTuple):
+@dataclass(frozen=True)
+class Magic:
     """A magic, a shell line, or one line of a cell that isn't Python. `Source.text` holds a mask in its place."""
 
     start: int
@@ -40,6 +40,9 @@ class Magic(NamedTuple):
     @property
     def end(self) -> int:
         return self.start + len(self.words)
+
+    def __iter__(self):  # TEMPORARY
+        return iter((self.start, self.words))
 
 
 class SourceError(Exception):
