@@ -11,12 +11,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import is_under
 from tf2migrate.analysis.scopes import bound_name
 from tf2migrate.analysis.syntax import position
 from tf2migrate.analysis.values import constant, targets
+from tf2migrate.analysis.version_checks import is_spared
 from tf2migrate.api import routes
 from tf2migrate.api.routes import Loss
 from tf2migrate.api.support_modules import PACKAGE
@@ -101,9 +101,9 @@ class _Planner:
         uses = self.with_getattr(uses)
         first_routes = (found[0] for use in uses if (found := routes.routes(use.name, self.version)))
         self.packages_needed = {_package(target) for target in first_routes}
-        unbound = [use for use in uses if not is_guarded(module, use.node) and not self.file_under_binding(use)]
+        unbound = [use for use in uses if not is_spared(module, use.node) and not self.file_under_binding(use)]
         for alias, name in imports:
-            if not is_guarded(module, alias):
+            if not is_spared(module, alias):
                 self.rebind(alias, name)
         for use in unbound:
             self.result.respellings.extend(self.respell(use))
@@ -220,7 +220,9 @@ class _Planner:
         if isinstance(binding, ast.alias) and not binding.asname and isinstance(module.parent(binding), ast.Import):
             self.result.rebindings.append(Rebinding(binding, name, None, [], []))
             return True
-        is_shared = is_star or _is_shared(module, binding)
+        heads = {head_of(module, use.node) for use in uses}
+        is_shared = is_star or _is_shared(module, binding) or not heads.issuperset(module.uses(binding))
+        is_shared = is_shared or (bool(uses) and len(module.scope(binding).bindings.get(bound_name(binding), ())) > 1)
         target = self.choose(name, uses, is_shared)
         if target and isinstance(binding, ast.alias) and not is_shared and not routes.can_import(target):
             target = None

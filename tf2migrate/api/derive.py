@@ -136,7 +136,9 @@ class Observations:
                 continue
             home = "" if public else self.new_home(name)
             replacement = public or (home if home in self.on_215 else "")
-            is_own = is_defined_at(name, found) or found["kind"] == "value"
+            original = found["id"] if found["kind"] == "module" else f"{found.get('home')}.{last_part(name)}"
+            is_own = original == name or (found["kind"] != "module" and original not in self.private)
+            is_own = is_own and str(found.get("home", "tensorflow")).startswith(("tensorflow", "_pywrap"))
             # What a module only imported matters where it has a public name, and a lost module speaks for its members.
             if (public and ".raw_ops." not in public) or (is_own and (replacement or owner(name) in self.on_keras2)):
                 yield name, found["kind"], *states, replacement.removeprefix("tensorflow.")

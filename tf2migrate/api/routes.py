@@ -108,8 +108,10 @@ def _candidates(name: str, version: str) -> Iterator[str]:
     names += replacements
     yield from (target + rest for other in names for target, rest in overridden("renames", other))
     yield from (other for other in names if not other.startswith(_PRIVATE_PACKAGES))
-    for other in names:
-        yield from (target + rest for targets, rest in overridden("namespaces", other) for target in targets)
+    listed = [
+        target + rest for other in names for targets, rest in overridden("namespaces", other) for target in targets
+    ]
+    yield from sorted(listed, key=lambda target: target.startswith(support_modules.PACKAGE) and target.count("."))
     yield from (other for other in names if other.startswith(_PRIVATE_PACKAGES))
 
 
