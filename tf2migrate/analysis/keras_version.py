@@ -1,0 +1,119 @@
+"""Whether a program ends on Keras 3 or on Keras 2, and which line decides it.
+
+The decision rests on the text before any fix, so every module and every pass gets the same answer.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from tf2migrate.analysis.import_graph import reachable
+from tf2migrate.analysis.keras2_causes import first_cause
+from tf2migrate.analysis.keras_evidence import keras3_only
+from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, program_has
+from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.project import Project
+
+VARIABLE = "TF_USE_LEGACY_KERAS"
+SETS_VARIABLE = re.compile(rf"""{VARIABLE}(?:['"]\s*(?:\]\s*=|,)\s*['"]|=)(?:1|[Tt]rue)""")
+LOADS_TENSORFLOW = re.compile(r"tensorflow|keras|^tf|^sonnet|^graph_nets|^edward")
+_MAY_HOLD_CAUSE = re.compile(r"keras|layers|rnn|seq2seq|save|load_|_generator|import \*|trainable|\bK\.|compile\(")
+
+
+class Line(NamedTuple):
+    path: Path
+    place: str
+    what: str  # a few words: "tf.layers.dense"
+    problem: str  # completes a sentence that starts with `what`
+
+    def seen_from(self, module: Module) -> str:
+        root = module.project.root
+        file = self.path.relative_to(root) if self.path.is_relative_to(root) else self.path
+        return self.place if self.path == module.path else f"{file.as_posix()}, {self.place}"
+
+
+def on_keras2(module: Module) -> bool:
+    """Whether the program's Keras is Keras 2 once it is fixed."""
+    return (
+        module.settings.target_version == "2.15"
+        or program_has(module, SETS_VARIABLE)
+        or program_has(module, IMPORTS_KERAS2)
+        or moves_to_keras2(module)
+    )
+
+
+def moves_to_keras2(module: Module) -> bool:
+    return keras2_line(module) is not None and keras3_line(module) is None
+
+
+def keras2_line(module: Module) -> Line | None:
+    """The line that makes this module's program need Keras 2, nearest first."""
+    if module.settings.target_version == "2.15":
+        return None
+    project, path = module.project, module.path
+    own = _line_in(project, path, _keras2_line)
+    if own is None and (shared := _shared_keras2_line(project, path)):
+        return _nearest(project, project.program(path), _keras2_line) or shared
+    # Another rule's fix may have brought in a support module.
+    return own or (module.memo(_keras2_line) if "tf1_support" in module.source.text else None)
+
+
+def keras3_line(module: Module) -> Line | None:
+    """A line of the program that only Keras 3 runs."""
+    return _keras3_in_program(module.project, module.path)
+
+
+def loads_tensorflow(project: Project, path: Path) -> bool:
+    return any(
+        LOADS_TENSORFLOW.search(module) or "tf1_support" in names for _, module, names in project.graph.statements(path)
+    )
+
+
+def _keras3_in_program(project: Project, path: Path) -> Line | None:
+    return project.memo((_keras3_in_program, path), lambda: _nearest(project, project.program(path), _keras3_line))
+
+
+def _shared_keras2_line(project: Project, path: Path) -> Line | None:
+    """A module that chooses Keras 2 does so for every script that imports it, so the choice spreads through them."""
+    known: dict[Path, Line | None] = project.memo(_shared_keras2_line, dict)
+    if path not in known:
+        graph = project.graph
+        members: list[Path] = []
+        choosers = [path]
+        while choosers != members:
+            members = choosers
+            together = reachable(reachable(members, graph.importers), graph.imports)
+            fresh = [other for other in together if other not in members and loads_tensorflow(project, other)]
+            choosers = members + fresh
+        line = _nearest(project, together, _keras2_line)
+        if line and _nearest(project, together, _keras3_line):
+            # Scripts for both share this code: each program answers for itself.
+            return _nearest(project, project.program(path), _keras2_line)
+        known.update(dict.fromkeys(members if loads_tensorflow(project, path) else [path], line))
+    return known[path]
+
+
+def _nearest(project: Project, paths: list[Path], find: Callable[[Module], Line | None]) -> Line | None:
+    return next(filter(None, (_line_in(project, path, find) for path in paths)), None)
+
+
+def _line_in(project: Project, path: Path, find: Callable[[Module], Line | None]) -> Line | None:
+    def look() -> Line | None:
+        text = project.text(path)
+        may_hold = _MAY_HOLD_CAUSE.search(text) if find is _keras2_line else "keras" in text
+        return project.fact(path, find) if may_hold else None
+
+    return project.memo((_line_in, find, path), look)
+
+
+def _keras2_line(module: Module) -> Line | None:
+    cause = module.memo(first_cause)
+    return cause and Line(module.path, module.place(cause.node), cause.what, cause.problem)
+
+
+def _keras3_line(module: Module) -> Line | None:
+    use = module.memo(keras3_only)
+    return use and Line(module.path, module.place(use.node), use.spelled, "exists only in Keras 3")
