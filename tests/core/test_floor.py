@@ -85,7 +85,7 @@ def test_mode_chosen_by_a_flag_keeps_both(project, argv, expected):
         "from tensorflow import *\nfrom builtins import print",
         "from tensorflow import (Session,  # runs it\n    placeholder, keras)",
         "import tensorflow.nn\nSession, placeholder = tensorflow.Session, tensorflow.placeholder",
-        "try:\n    import tensorflow as t\nexcept ImportError:\n    t = None\nSession = t.Session; placeholder = t.placeholder",
+        "try: import tensorflow as t\nexcept ImportError: t = None\nSession = t.Session; placeholder = t.placeholder",
         "import tensorflow as tf\nv1 = tf.compat.v1\nSession, placeholder = v1.Session, v1.placeholder",
     ],
 )
@@ -94,6 +94,22 @@ def test_import_style(project, imports):
     program.fix()
     assert program.run() == "2.0\n"
     assert program.read().count("#") == imports.count("#")
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "from tensorflow.nn.rnn_cell import GRUCell as Cell",
+        "from tensorflow.nn.rnn_cell import *\nCell = GRUCell",
+        "import tensorflow.nn.rnn_cell as cells\nCell = cells.GRUCell",
+    ],
+)
+def test_imported_cells_are_the_ones_that_tf_nn_has(project, imports):
+    program = project(
+        f"import tensorflow as tf\n{imports}\nprint(Cell is tf.nn.rnn_cell.GRUCell, Cell.__module__[:8])\n"
+    )
+    program.fix()
+    assert program.run() == "True tf_keras\n"
 
 
 def test_file_that_makes_no_tensor_gets_no_switch(project):
@@ -114,7 +130,7 @@ def test_switch_is_spelled_out_when_the_import_rule_is_ignored(project):
     [
         "import tensorflow.compat.v1 as tf\ndef build():\n    return tf.placeholder('float32')",
         "import tensorflow.compat.v1 as tf\ntf.disable_eager_execution()\ntf.placeholder('float32')",
-        "import tensorflow.compat.v1 as tf\ndef build():\n    tf.placeholder('float32')\nwith tf.Session():\n    build()",
+        "import tensorflow.compat.v1 as tf\ndef f():\n    tf.placeholder('float32')\nwith tf.Session():\n    f()",
         "import tensorflow as tf\ntf.compat.v1.logging.set_verbosity(1)\nprint(tf.nn.dropout([1.0], 0.2))",
         "import tensorflow as tf\ntry:\n    log = tf.log\nexcept AttributeError:\n    log = tf.math.log",
         "import tensorflow as tf\nOLD = tf.__version__ < '2'\nif OLD:\n    tf.set_random_seed(0)",

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.analysis import evidence, mode
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.import_graph import reachable
 from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.notebook_pins import asks_for_tensorflow_1
 from tf2migrate.analysis.project import Project
 from tf2migrate.api.table import Status
 
-_MAY_HOLD_EVIDENCE = re.compile(r"tensorflow|keras|\btf\b")
-_ASKS_COLAB_FOR_TF1 = re.compile(
-    r"tensorflow_version\s+1|install\b.*\btensorflow(?:[-_]gpu)?\s*(?:[=~]=\s*1\b|<\s*2(?:\.0)*(?![.\d]))"
-)
+_MAY_HOLD_EVIDENCE = ("tensorflow", "keras", "tf.")
 
 
 class Dialect(Enum):
@@ -88,7 +84,7 @@ def _must_stay_eager(project: Project, path: Path) -> bool:
         return False
     if mode.enables_eager(project, path):
         return True
-    users = reachable([path], project.graph.importers)[1:]
+    users = project.graph.users(path)[1:]
     return any(mode.looks_eager(project, user) and dialect_of(project, user) is Dialect.TF2 for user in users)
 
 
@@ -120,8 +116,8 @@ def _traces_functions(module: Module) -> bool:
 
 def _inherited(project: Project, path: Path) -> Verdict | None:
     """A module runs on the TensorFlow of whatever runs with it. Where those disagree, nothing is assumed."""
-    users = reachable([path], project.graph.importers)
-    for circle in (users, reachable([path], project.graph.imports), project.program(path)):
+    users = project.graph.users(path)
+    for circle in (users, project.graph.used(path), project.program(path)):
         witnesses = {_own(project, other): other for other in reversed(circle)}
         if Dialect.TF1 in witnesses and Dialect.TF2 in witnesses:
             return Verdict(Dialect.UNKNOWN, witnesses[Dialect.TF1])
@@ -133,7 +129,7 @@ def _inherited(project: Project, path: Path) -> Verdict | None:
 
 def _own(project: Project, path: Path) -> Dialect | None:
     def judge() -> Dialect | None:
-        is_relevant = path.suffix == ".ipynb" or _MAY_HOLD_EVIDENCE.search(project.text(path))
+        is_relevant = path.suffix == ".ipynb" or project.mentions(path, *_MAY_HOLD_EVIDENCE)
         return project.fact(path, _own_evidence) if is_relevant else None
 
     return project.memo((_own, path), judge)
@@ -148,7 +144,7 @@ def _own_evidence(module: Module) -> Dialect | None:
         return Dialect.TF2
     if evidence.eager_only_uses(module) and not mode.could_run_on_tf1(module):
         return Dialect.TF2
-    if has_tf1_names or any(_ASKS_COLAB_FOR_TF1.search(words) for _, words in module.source.magics()):
+    if has_tf1_names or asks_for_tensorflow_1(module.source):
         return Dialect.TF1
     if any(reference.via_v1 for reference in module.references("tensorflow")):
         return Dialect.COMPAT

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import value_of
 
 _LOOKUP_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError"}
-_VERSION_WORDS = re.compile(r"hasattr|__version__|VERSION|\bversion\b")
+_VERSION_WORDS = ("hasattr", "__version__", "VERSION")
 
 
 def is_guarded(module: Module, node: ast.AST) -> bool:
@@ -29,7 +28,7 @@ def is_guarded(module: Module, node: ast.AST) -> bool:
 
 
 def _has_guards(module: Module) -> bool:
-    return bool(module.nodes(ast.Try)) or _VERSION_WORDS.search(module.source.text) is not None
+    return bool(module.nodes(ast.Try)) or any(word in module.source.text for word in _VERSION_WORDS)
 
 
 def _expects_missing_name(attempt: ast.Try) -> bool:

@@ -55,29 +55,38 @@ def scan_imports(text: str) -> list[Import]:
 def reachable(start: Iterable[Path], neighbours: Callable[[Path], Iterable[Path]]) -> list[Path]:
     """Nearest first."""
     order = list(dict.fromkeys(start))
-    seen = set(order)
+    # Hashing a Path runs Python code; most edges lead to an object that has been met already.
+    seen, met = set(order), {id(path): path for path in order}
     for path in order:
-        fresh = [other for other in neighbours(path) if other not in seen]
-        seen.update(fresh)
-        order += fresh
+        for other in neighbours(path):
+            if id(other) not in met:
+                met[id(other)] = other
+                if other not in seen:
+                    seen.add(other)
+                    order.append(other)
     return order
 
 
 class ImportGraph:
-    def __init__(self, root: Path, text: Callable[[Path], str]) -> None:
+    def __init__(self, root: Path, text: Callable[[Path], str], known: Iterable[Path] = ()) -> None:
+        # One object for each file, because comparing two equal Paths is slow and dictionaries try identity first.
+        self._paths = {str(path): path for path in known}
         self.root = root
         self._text = text
         self.statements = cache(self._statements)
         self.edges = cache(self._edges)
         self.imports = cache(self._imports)
         self.importers = cache(self._importers)
+        # Both start with the module itself and go on, nearest first, to any depth.
+        self.users = cache(lambda path: reachable([path], self.importers))
+        self.used = cache(lambda path: reachable([path], self.imports))
         self.program = cache(self._program)
-        self._module_in = cache(_module_in)
+        self._module_in = cache(self._look_in)
         self._find = cache(self._find_from)
 
     @cached_property
     def files(self) -> list[Path]:
-        return project_files(self.root)
+        return [self._paths.setdefault(str(path), path) for path in project_files(self.root)]
 
     def find(self, importer: Path, module: str, level: int = 0) -> Found | None:
         found = self._find(importer.parent, module, level)
@@ -129,7 +138,7 @@ class ImportGraph:
 
     def _program(self, path: Path) -> list[Path]:
         """The module, whatever imports it, and everything that those import: nearest first."""
-        return reachable(reachable([path], self.importers), self.imports)
+        return reachable(self.users(path), self.imports)
 
     @cached_property
     def _files_importing(self) -> dict[str, list[Path]]:
@@ -181,14 +190,13 @@ class ImportGraph:
             path = path and self.submodule(path, part)
         return path
 
+    def _look_in(self, folder: Path, name: str, package_only: bool = False) -> Path | None:
+        base = os.path.join(folder, name)
+        for candidate in (os.path.join(base, "__init__.py"), *([] if package_only else [base + ".py"])):
+            if os.path.isfile(candidate):
+                return self._paths.setdefault(candidate, Path(candidate))
+        return Path(base) if (name.isidentifier() or package_only) and os.path.isdir(base) else None
+
 
 def module_stem(path: Path) -> str:
     return path.parent.name if path.stem == "__init__" else path.stem
-
-
-def _module_in(folder: Path, name: str, package_only: bool = False) -> Path | None:
-    base = os.path.join(folder, name)
-    for candidate in (os.path.join(base, "__init__.py"), *([] if package_only else [base + ".py"])):
-        if os.path.isfile(candidate):
-            return Path(candidate)
-    return Path(base) if name.isidentifier() | package_only and os.path.isdir(base) else None

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from tf2migrate.analysis.import_graph import reachable
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.project import Project
 from tf2migrate.analysis.syntax import position
@@ -44,8 +42,8 @@ _GRAPH_API = (
     ),
 )  # fmt: skip
 _GRAPH_METHODS = ("test_session", "cached_session", "make_initializable_iterator")
-_LOOKS_EAGER = re.compile(r"GradientTape|\.numpy\(|\.function\b|\.fit\(")
-_OPENS_OWN_GRAPH = re.compile(r"as_default|wrap_function|Estimator|TestCase|\.function\b|\.map\(")
+_LOOKS_EAGER = ("GradientTape", ".numpy(", "tf.function", ".fit(")
+_OPENS_OWN_GRAPH = ("as_default", "wrap_function", "Estimator", "TestCase", ".function", ".map(")
 
 
 def graph_uses(module: Module) -> list[ast.AST]:
@@ -77,8 +75,8 @@ def enables_eager(project: Project, path: Path) -> bool:
         return True
     if not switchers:
         return False
-    users = reachable([path], project.graph.importers)
-    on_import = reachable([path], project.graph.imports)
+    users = project.graph.users(path)
+    on_import = project.graph.used(path)
     return any(user in switchers for user in users) or _any(
         project, [other for other in on_import if other in switchers], _turns_eager_on_when_imported
     )
@@ -90,7 +88,7 @@ def switches_eager_by_choice(project: Project, path: Path) -> bool:
 
 
 def looks_eager(project: Project, path: Path) -> bool:
-    return _LOOKS_EAGER.search(project.text(path)) is not None
+    return project.mentions(path, *_LOOKS_EAGER)
 
 
 def could_run_on_tf1(module: Module) -> bool:
@@ -107,7 +105,7 @@ def crashes_eagerly(project: Project, path: Path) -> bool:
     program = project.program(path)
     if "at import" in own:
         return not _any(project, program, _imports_under_session)
-    may_have_graph = any(_OPENS_OWN_GRAPH.search(project.text(other)) for other in program)
+    may_have_graph = any(project.mentions(other, *_OPENS_OWN_GRAPH) for other in program)
     return (
         not may_have_graph
         and _any(project, program, _opens_session)
@@ -125,7 +123,7 @@ def opens_graph(module: Module, statement: ast.AST) -> bool:
 
 
 def _any(project: Project, paths: Iterable[Path], fact: Callable[[Module], bool], word: str = "") -> bool:
-    return any(word in project.text(path) and project.fact(path, fact) for path in paths)
+    return any(project.mentions(path, word) and project.fact(path, fact) for path in paths)
 
 
 def _uses_graph(module: Module) -> bool:

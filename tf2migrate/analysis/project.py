@@ -28,9 +28,10 @@ class Project:
         self.settings = settings
         self.root = settings.root
         self.selected = frozenset(selected)
-        self.graph = ImportGraph(self.root, self.text)
+        self.graph = ImportGraph(self.root, self.text, self.selected)
         self._overlay = overlay or {}
         self._texts: dict[Path, str] = {}
+        self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._modules: OrderedDict[Path, Module] = OrderedDict()
         self._characters_parsed = 0
         self._unparsable: set[Path] = set()
@@ -47,6 +48,14 @@ class Project:
             except SourceError:
                 self._texts[path] = ""
         return self._texts[path]
+
+    def mentions(self, path: Path, *words: str) -> bool:
+        """Whether the file's text holds any of these; much cheaper than a regular expression, let alone a parse."""
+        key = (path, words)
+        if key not in self._mentions:
+            text = self.text(path)
+            self._mentions[key] = any(word in text for word in words)
+        return self._mentions[key]
 
     def load(self, path: Path) -> Module:
         """Raises SourceError if the file can't be read or parsed."""
