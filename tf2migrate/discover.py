@@ -125,7 +125,11 @@ def _walk(top: Path, inherited: list[_Patterns], excluded: list[_Patterns], *, w
                 wanted = name not in _SKIPPED_FOLDERS
             else:
                 # macOS leaves a binary `._main.py` beside `main.py` on other file systems.
-                wanted = name.endswith(SUFFIXES) and not name.startswith("._") and entry.is_file(follow_symlinks=False)
+                wanted = (
+                    name.lower().endswith(SUFFIXES)
+                    and not name.startswith("._")
+                    and entry.is_file(follow_symlinks=False)
+                )
             if not wanted or _ignored(patterns, entry.path, is_folder) or _ignored(excluded, entry.path, is_folder):
                 continue
             if is_folder:

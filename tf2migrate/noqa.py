@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tf2migrate.source.text import Edit, Lines, Location, Source
+from tf2migrate.source.text import Edit, Lines, Source
 
 _NOQA = re.compile(r"#\s*noqa\s*:\s*([A-Z]+\d*\b(?:\s*,\s*[A-Z]+\d*\b|\s+[A-Z]+\d+\b)*)", re.IGNORECASE)
 _OUR_CODE = re.compile(r"\bTFM\d*\b", re.IGNORECASE)
@@ -64,12 +64,12 @@ def silenced(source: Source, start: int, end: int, code: str) -> bool:
     return False
 
 
-def with_noqa(source: Source, findings: Iterable[tuple[Location, str]]) -> Source:
-    """Silences each (location, code), extending a line's `# noqa:` list if it has one."""
+def with_noqa(source: Source, findings: Iterable[tuple[int, str]]) -> Source:
+    """Silences each (offset, code), extending a line's `# noqa:` list if it has one."""
     layout = _layout(source.text)
     codes_by_line: dict[int, set[str]] = {}
-    for location, code in findings:
-        codes_by_line.setdefault(layout.first_line(source.offset_of(location)), set()).add(code)
+    for offset, code in findings:
+        codes_by_line.setdefault(layout.first_line(offset), set()).add(code)
     edits = []
     for index, codes in codes_by_line.items():
         end = layout.line_ends[index]

@@ -63,7 +63,7 @@ def test_does_not_silence(text):
 )
 def test_a_comment_is_added_where_one_can_stand(before, after):
     source, start, _ = marked(before)
-    assert with_noqa(source, [(source.locate(start), "TFM102")]).text == after
+    assert with_noqa(source, [(start, "TFM102")]).text == after
 
 
 def test_add_noqa_lets_the_check_pass_and_fix_then_changes_nothing(project, cli):

@@ -8,15 +8,18 @@ from itertools import groupby
 
 from tf2migrate import migration
 from tf2migrate.config import Settings
-from tf2migrate.engine import INTERNAL_ERROR, UNREADABLE, unreadable
+from tf2migrate.engine import unreadable
 from tf2migrate.errors import UsageError
 from tf2migrate.findings import Diagnostic
 from tf2migrate.migration import Change, Checked
 from tf2migrate.noqa import with_noqa
+from tf2migrate.registry import INTERNAL_ERROR, UNREADABLE
 from tf2migrate.report import output
 from tf2migrate.report.terminal import Line, counted, progress, show
 from tf2migrate.source.read import read_source
 from tf2migrate.source.text import SourceError
+
+_ABOUT_THE_FILE = (UNREADABLE.code, INTERNAL_ERROR.code)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +65,7 @@ def _summary(checked: Checked, args: argparse.Namespace) -> Iterator[Line]:
         yield output.next_step(
             "save the fixes (or leave out --write to see them)", output.command_line(args, "fix", "--write")
         )
-    elif codes := Counter(each.code for each in by_hand if each.code not in (UNREADABLE[0], INTERNAL_ERROR[0])):
+    elif codes := Counter(each.code for each in by_hand if each.code not in _ABOUT_THE_FILE):
         yield output.next_step("read what to do", f"tf2migrate explain {codes.most_common(1)[0][0]}")
     else:
         yield output.next_step("correct or --exclude those files, and check again", output.command_line(args, "check"))
@@ -92,10 +95,10 @@ def _add_noqa(checked: Checked, args: argparse.Namespace, settings: Settings) ->
     for path, diagnostics in groupby(checked.diagnostics, key=lambda each: each.path):
         places = []
         for each in diagnostics:
-            if each.start is None or each.code in (UNREADABLE[0], INTERNAL_ERROR[0]):
+            if each.start is None or each.code in _ABOUT_THE_FILE:
                 left.append(each)
             elif not each.note:
-                places.append((each.start, each.code))
+                places.append((each.offset, each.code))
         if not places:
             continue
         try:

@@ -22,7 +22,7 @@ class Batch:
     def add(self, editor: Editor, code: str) -> bool:
         """False if the fix has to wait for the next pass. An edit that another fix also makes is made once."""
         new_imports, edits, claims = editor.finish()
-        in_order([*new_imports, *edits])
+        editor.module.source.validate(in_order([*new_imports, *edits]))
         edits = [edit for edit in edits if edit not in self._made]
         new_imports = [edit for edit in new_imports if edit not in self._imports]
         spans = _merged([(e.start, e.end) for e in edits if e.start < e.end] + (claims if edits else []))

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from tf2migrate.engine import INTERNAL_ERROR
 from tf2migrate.findings import Diagnostic
+from tf2migrate.registry import INTERNAL_ERROR
 from tf2migrate.report import readable
 from tf2migrate.report.terminal import Line, counted, show, shown_path
 
@@ -59,7 +59,7 @@ def next_step(purpose: str, command: str) -> Line:
 
 
 def exit_code(diagnostics: Sequence[Diagnostic]) -> int:
-    if any(diagnostic.code == INTERNAL_ERROR[0] for diagnostic in diagnostics):
+    if any(diagnostic.code == INTERNAL_ERROR.code for diagnostic in diagnostics):
         return 2
     return int(any(not diagnostic.note for diagnostic in diagnostics))
 

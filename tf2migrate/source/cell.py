@@ -27,7 +27,8 @@ class Cell:
             # A backslash at the end of a cell must not join it to the next one.
             parse_python(self.text + "\n", number)
         except SourceError as error:
-            self.problem = SourceError(error.message, self._relocated(error.location))
+            location = self._relocated(error.location)
+            self.problem = SourceError(error.message, location, Lines(self.code).line(location.line))
             self.text = ""
             self.spans = []
 

@@ -61,4 +61,4 @@ def _explained(error: SyntaxError, text: str, cell: int | None) -> SourceError:
         message = f"looks like Python 2 ({error.msg}); convert it to Python 3 first, for example with 2to3"
     else:
         message = f"is not valid Python {sys.version_info.major}.{sys.version_info.minor}: {error.msg}"
-    return SourceError(message, location)
+    return SourceError(message, location, lines.line(location.line))

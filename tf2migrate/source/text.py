@@ -3,7 +3,7 @@
 import ast
 import re
 from abc import ABC, abstractmethod
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,17 +41,15 @@ class Magic:
     def end(self) -> int:
         return self.start + len(self.words)
 
-    def __iter__(self):  # TEMPORARY
-        return iter((self.start, self.words))
-
 
 class SourceError(Exception):
     """A file can't be read, parsed or edited. The message names the cause, not the file."""
 
-    def __init__(self, message: str, location: Location | None = None) -> None:
+    def __init__(self, message: str, location: Location | None = None, line: str = "") -> None:
         super().__init__(message)
         self.message = message
         self.location = location
+        self.line = line  # the user's line at `location`, where showing it helps
 
 
 class Lines:
@@ -92,14 +90,6 @@ class Source(ABC):
             return start + utf8_col
         head = self.text[start : start + utf8_col]
         return start + (utf8_col if head.isascii() else len(head.encode()[:utf8_col].decode()))
-
-    def offset_of(self, location: Location) -> int:
-        """The reverse of `locate`."""
-
-        def order(place: Location) -> tuple[int, int, int]:
-            return place.cell or 0, place.line, place.column
-
-        return bisect_left(range(len(self.text)), order(location), key=lambda offset: order(self.locate(offset)))
 
     @abstractmethod
     def parse(self) -> ast.Module:
