@@ -43,8 +43,27 @@ def copies(program):
             ["main.py"],
             ["lib/tf1_support"],
         ),
+        (
+            {
+                "main.py": "import names\nprint(__import__(names.NET).options.RATE)",
+                "names.py": "NET = 'nets.options'",
+                "nets/__init__.py": "",
+                "nets/options.py": USES,
+            },
+            ["main.py"],
+            ["tf1_support"],
+        ),
     ],
-    ids=["script", "two folders", "stray __init__", "namespace", "application", "relative imports", "library"],
+    ids=[
+        "script",
+        "two folders",
+        "stray __init__",
+        "namespace",
+        "application",
+        "relative imports",
+        "library",
+        "by name",
+    ],
 )
 def test_layout(project, files, argv, folders):
     program = project(files)

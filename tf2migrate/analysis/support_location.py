@@ -91,12 +91,14 @@ def _is_on_path(project: Project, folder: Path) -> bool:
 
 
 def _is_library(project: Project, package: Path) -> bool:
-    """Whether it is packaged for installing, or nothing outside it but tests imports it."""
+    """Whether it is packaged for installing, or has no scripts beside it and nothing outside but tests imports it."""
 
     def judge() -> bool:
         home = package.parent.parent if package.parent.name == "src" else package.parent
         if (home / "setup.py").is_file() or _declares_project(home / "pyproject.toml"):
             return True
+        if _is_on_path(project, package.parent):
+            return False
         members = [path for path in project.graph.files if path.is_relative_to(package)]
         users = {user for member in members for user in project.graph.importers(member)} - set(members)
         return all(any(part.startswith("test") for part in user.relative_to(project.root).parts) for user in users)

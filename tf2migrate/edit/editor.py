@@ -172,7 +172,9 @@ class Editor:
     def finish(self) -> tuple[list[Edit], list[Edit], list[tuple[int, int]]]:
         """The new imports, the other edits cut down to what they change, and the spans claimed."""
         for statement in self._removed:
-            self._edits.append(self._removal(statement))
+            removal = self._removal(statement)
+            self._edits = [*(_in_place_of(removal, edit) for edit in self._edits), removal]
+            self._imports = [_in_place_of(removal, edit) for edit in self._imports]
         by_call = [(edit, self._pieces(edit)) for edit in map(self._argument_edit, self._calls)]
         edits = self._lost_comments(self._edits + [whole for whole, _ in by_call])
         edits += [self._trimmed(edit) for edit in self._edits] + [piece for _, pieces in by_call for piece in pieces]
@@ -271,6 +273,13 @@ class Editor:
                 if found[0] < start <= end_of_line and layout.starts_line(self.module, node):
                     found = (layout.line_start(self._text, start), layout.indentation(self.module, node))
         return found
+
+
+def _in_place_of(removal: Edit, edit: Edit) -> Edit:
+    """Lines inserted after a line that goes take its place."""
+    if removal.start < edit.start == edit.end == removal.end - 1 and edit.text.startswith("\n"):
+        return Edit(removal.start, removal.start, edit.text[1:] + "\n")
+    return edit
 
 
 def _joined(code: str) -> str:
