@@ -1,1 +1,1 @@
-"""Running migrated code in a scratch copy."""
+"""Running migrated programs, and comparing what they compute with what the originals do."""

@@ -1,0 +1,44 @@
+"""Which differences are no larger than those between two runs of the original."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from tf2migrate.verify.comparison import Check, Comparison
+
+# Each rerun starts from weights nudged by this much: about ten roundings, then a hundred. An exact rerun would hide how
+# training magnifies rounding, which another TensorFlow does differently.
+JITTERS = (1e-6, 1e-5)
+SMALL = 0.05
+_MARGIN = 5
+
+
+class Noise:
+    def __init__(self) -> None:
+        self.reruns = 0
+        self._seen: dict[Hashable, list[Check]] = defaultdict(list)
+
+    def add(self, rerun: Comparison) -> None:
+        self.reruns += 1
+        for check in rerun.checks:
+            self._seen[check.series].append(check)
+
+    def covers(self, check: Check) -> bool:
+        nearby = [other.gap.absolute for other in self._seen[check.series] if other.step <= check.step + 1]
+        return 0 < check.gap.absolute <= _MARGIN * max(nearby, default=0.0)
+
+    def real(self, comparison: Comparison) -> list[Check]:
+        return [check for check in comparison.differences if not self.covers(check)]
+
+
+def drowns(comparison: Comparison) -> bool:
+    """Whether most of what was compared was far apart from the first, so that excusing it proves nothing."""
+    first: dict[Hashable, Check] = {}
+    for check in comparison.checks:
+        if check.kind in ("value", "steps") or (check.kind == "weights" and check.size):
+            first.setdefault(check.series, check)
+    for kind in ("weights", "value", "steps"):
+        checks = [check for check in first.values() if check.kind == kind]
+        unstable = [check for check in checks if check.gap.too_large and check.gap.relative > SMALL]
+        if unstable and 2 * sum(check.size or 1 for check in unstable) >= sum(check.size or 1 for check in checks):
+            return True
+    return False

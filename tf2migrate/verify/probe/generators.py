@@ -1,0 +1,91 @@
+"""The same start for Python's and NumPy's generators, and the same order for sets of strings."""
+
+import collections
+import os
+import random
+import sys
+import zlib
+from typing import Any, Callable, Dict, Iterator
+
+import numpy as np
+
+from . import hooks, stack
+from .draws import Draws
+
+SEED = 20151109
+_FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core", "tensorflow_estimator")
+
+
+class _AnySet(type):
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return isinstance(instance, set) if cls is OrderedSet else super().__instancecheck__(instance)
+
+
+class OrderedSet(set, metaclass=_AnySet):
+    """Strings hash differently on each Python, so `list(set(text))` would give each side its own vocabulary."""
+
+    def __iter__(self) -> Iterator[Any]:
+        items = list(super().__iter__())
+        return iter(sorted(items) if all(isinstance(item, str) for item in items) else items)
+
+    def __repr__(self) -> str:
+        return repr(set(self))
+
+
+ORDERED_BUILTINS: Dict[str, Any] = {"set": OrderedSet}
+
+
+def install(draws: Draws) -> None:
+    hooks.project_globals.update(ORDERED_BUILTINS)
+    hooks.watch_imports()
+    random.seed(SEED)
+    np.random.seed(SEED)
+    hooks.wrap(random, "seed", _seed_only_explicitly)
+    hooks.wrap(np.random, "seed", _seed_only_explicitly)
+    _seed_new_generators()
+
+    # Each Keras takes its own seeds from the program's generators, which would put the two runs out of step.
+    numpy_generator = np.random.RandomState(SEED)
+
+    def normal(*args: Any, **kwargs: Any) -> Any:
+        draws.note_numpy_initializer()
+        return numpy_generator.normal(*args, **kwargs)
+
+    _divert_frameworks(random, "randint", random.Random(SEED).randint)
+    _divert_frameworks(np.random, "randint", numpy_generator.randint)
+    _divert_frameworks(np.random, "normal", normal)
+
+
+def _seed_only_explicitly(seed: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+    if next(iter([*args, *kwargs.values()]), None) is not None:
+        seed(*args, **kwargs)
+
+
+def _seed_new_generators() -> None:
+    """Covers `random.Random()`, `np.random.RandomState()` and `np.random.default_rng()`."""
+    made: Dict[str, int] = collections.Counter()
+
+    def entropy(filename: str) -> int:
+        name = os.path.basename(filename)
+        made[name] += 1
+        return zlib.crc32(f"{name} {made[name]}".encode())
+
+    def seed(original: Callable[..., None], generator: Any, a: Any = None, *args: Any, **kwargs: Any) -> None:
+        caller = stack.Caller()
+        if a is None and caller.place and all(name.endswith("/random.py") for name in caller.files):
+            a = entropy(caller.place[0])
+        original(generator, a, *args, **kwargs)
+
+    hooks.wrap(random.Random, "seed", seed)
+    for name in ("numpy.random.bit_generator", "numpy.random._bit_generator"):
+        if name in sys.modules:
+            vars(sys.modules[name])["randbits"] = lambda bits: entropy(sys._getframe(1).f_code.co_filename)
+
+
+def _divert_frameworks(module: Any, name: str, private: Callable[..., Any]) -> None:
+    def choose(shared: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        caller = sys._getframe(2).f_globals.get("__name__", "")
+        is_framework = caller.partition(".")[0] in _FRAMEWORKS and "preprocessing" not in caller
+        return (private if is_framework else shared)(*args, **kwargs)
+
+    hooks.wrap(module, name, choose)

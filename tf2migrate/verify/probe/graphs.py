@@ -1,0 +1,59 @@
+"""What running some of a graph's ops will do, read from the graph."""
+
+import re
+from typing import Any, Dict, Iterable, List, Optional, Set
+
+_WRITE = re.compile(r"(Assign|(Resource)?(Sparse)?Apply|(Resource)?Scatter(?!Nd$)|(Resource)?StridedSliceAssign)")
+_OVERWRITE = ("Assign", "AssignVariableOp")
+_FORWARDS_REFERENCE = ("Identity", "RefIdentity", "Switch", "RefSwitch", "Enter", "RefEnter")
+_CALLS = ("If", "While", "Case", "StatefulPartitionedCall")
+
+
+def ancestors(ops: Iterable[Any], fed: Any = (), control: bool = True) -> Set[Any]:
+    """The ops that run when `ops` do, given the names of the tensors that are fed."""
+    seen = set(ops)
+    waiting = list(seen)
+    while waiting:
+        op = waiting.pop()
+        needed = [tensor.op for tensor in op.inputs if not fed or tensor.name not in fed]
+        for other in needed + (op.control_inputs if control else []):
+            if other not in seen:
+                seen.add(other)
+                waiting.append(other)
+    return seen
+
+
+def is_write(op: Any) -> bool:
+    return bool(_WRITE.match(op.type))
+
+
+def written_variables(op: Any, variables: Dict[str, Any]) -> List[Any]:
+    """Those of `variables`, which are keyed by the name of their op, that `op` may write."""
+    inputs = list(op.inputs) if op.type in _CALLS else list(op.inputs)[:1] if is_write(op) else []
+    return list(filter(None, (variable_behind(tensor, variables) for tensor in inputs)))
+
+
+def variable_behind(tensor: Any, variables: Dict[str, Any]) -> Optional[Any]:
+    op = tensor.op
+    while op.type in _FORWARDS_REFERENCE or op.type == "ReadVariableOp" or is_write(op):
+        op = op.inputs[0].op
+    return variables.get(op.name)
+
+
+def builds_on(op: Any, variable_op: Any) -> bool:
+    """Whether a write starts from the variable's old value, as training does and loading weights doesn't."""
+    if op.type not in _OVERWRITE:
+        return is_write(op)
+    return depends_on(op.inputs[1].op, variable_op)
+
+
+def depends_on(op: Any, source: Any) -> bool:
+    # Breadth first: an update reads its variable within a few ops, while its gradient reaches the whole graph.
+    queue, seen = [op], {op}
+    for current in queue:
+        if current is source:
+            return True
+        fresh = {tensor.op for tensor in current.inputs} - seen
+        seen |= fresh
+        queue += fresh
+    return False

@@ -1,0 +1,118 @@
+"""Records what Keras models return. Their weight updates are seen lower down, as sessions or traced functions."""
+
+import functools
+import inspect
+import sys
+from typing import Any, Callable, Dict, List, Optional
+
+from . import hooks, stack
+from .recorder import Recorder
+
+# The module, its model class, and the module of its callbacks.
+_KERASES = (
+    ("keras.engine.training", "Model", "keras.callbacks"),
+    ("tensorflow.python.keras.engine.training", "Model", "tensorflow.python.keras.callbacks"),
+    ("keras.src.engine.training", "Model", "keras.src.callbacks"),
+    ("keras.src.engine.training_v1", "Model", "keras.src.callbacks"),
+    ("tf_keras.src.engine.training", "Model", "tf_keras.src.callbacks"),
+    ("tf_keras.src.engine.training_v1", "Model", "tf_keras.src.callbacks"),
+    ("keras.src.backend.tensorflow.trainer", "TensorFlowTrainer", "keras.src.callbacks"),
+)
+_COMPUTING = ("train_on_batch", "test_on_batch", "predict_on_batch", "predict", "evaluate")
+_FROM_GENERATORS = ("predict_generator", "evaluate_generator")
+_FITTING = ("fit", "fit_generator")
+
+
+def install(recorder: Recorder) -> None:
+    for module_name, class_name, callbacks in _KERASES:
+        hooks.when_imported(module_name, functools.partial(_watch, recorder, class_name, callbacks))
+
+
+def _watch(recorder: Recorder, class_name: str, callbacks: str, module: Any) -> None:
+    model_class = getattr(module, class_name)
+    # Before TF 2.2, and in graph mode since, a batch's logs hold its own loss and not the epoch's mean so far.
+    logs_means = ".src." in module.__name__ and not module.__name__.endswith("_v1")
+    for name in _COMPUTING + _FROM_GENERATORS:
+        if name in vars(model_class):
+            hooks.wrap(model_class, name, functools.partial(_compute, recorder, name.replace("_generator", "")))
+    for name in _FITTING:
+        if name in vars(model_class):
+            hooks.wrap(model_class, name, functools.partial(_fit, recorder, callbacks, logs_means))
+
+
+def _inside_keras(recorder: Recorder, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    recorder.settle()
+    recorder.in_keras += 1
+    try:
+        return method(*args, **kwargs)
+    finally:
+        recorder.in_keras -= 1
+
+
+def _compute(recorder: Recorder, name: str, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    caller = stack.Caller()
+    if not recorder.listening or (recorder.in_keras and not caller.is_direct()):
+        return method(*args, **kwargs)
+    updates = recorder.updates
+    results = _inside_keras(recorder, method, *args, **kwargs)
+    recorder.settle()
+    with recorder.working():
+        flat = sys.modules["tensorflow"].nest.flatten(results)  # type: ignore[attr-defined]
+        values = [(value, {"name": name, "place": caller.place}) for value in flat]
+        recorder.step("keras", caller.place, True, recorder.updates > updates, values)
+    return results
+
+
+def _fit(
+    recorder: Recorder, callbacks: str, logs_means: bool, fit: Callable[..., Any], *args: Any, **kwargs: Any
+) -> Any:
+    caller = stack.Caller()
+    if not recorder.listening or (recorder.in_keras and not caller.is_direct()):
+        return fit(*args, **kwargs)
+    recorder.expects_training = True
+    names = list(inspect.signature(fit).parameters)
+    positional = list(args)
+
+    def replace(name: str, change: Callable[[Any], Any]) -> None:
+        if name in names[: len(positional)]:
+            positional[names.index(name)] = change(positional[names.index(name)])
+        else:
+            kwargs[name] = change(kwargs.get(name))
+
+    # Each Keras shuffles in its own way, so both runs take the batches in order.
+    replace("shuffle", lambda _: False)
+    listener = _listener(sys.modules[callbacks].Callback, recorder, caller.place, logs_means)  # type: ignore[attr-defined]
+    replace("callbacks", lambda given: [listener, *getattr(given, "callbacks", given or ())])
+    return _inside_keras(recorder, fit, *positional, **kwargs)
+
+
+def _listener(base: Any, recorder: Recorder, place: Optional[stack.Place], logs_means: bool) -> Any:
+    def record(updates: bool, logs: Dict[str, Any], name: str) -> None:
+        recorder.step("keras", place, True, updates, [(logs[name], {"name": name, "place": place})])
+
+    class Listener(base):
+        def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+            self._losses: List[float] = []
+            self._sizes: List[int] = []
+
+        def on_batch_begin(self, batch: int, logs: Any = None) -> None:
+            self._updates = recorder.updates
+
+        def on_batch_end(self, batch: int, logs: Any = None) -> None:
+            recorder.settle()
+            with recorder.working():
+                if "loss" not in logs:
+                    return
+                loss = float(logs["loss"])
+                if not logs_means:
+                    self._sizes.append(logs.get("size", 1))
+                    self._losses.append(loss * self._sizes[-1])
+                    loss = sum(self._losses) / sum(self._sizes)
+                record(recorder.updates > self._updates, {"loss": loss}, "loss")
+
+        def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+            with recorder.working():
+                if "val_loss" in logs:
+                    record(False, logs, "val_loss")
+
+    return Listener()

@@ -1,0 +1,99 @@
+"""Runs a script, a module or a notebook's code as `__main__`, recording it if the plan asks for that."""
+
+import __future__
+
+import ast
+import builtins
+import importlib.util
+import os
+import runpy
+import sys
+import traceback
+import types
+from typing import Any, Dict
+
+from . import hooks, stack
+
+
+def run(plan: Dict[str, Any]) -> None:
+    stack.set_project(plan["root"])
+    if plan["as_compat_v1"]:
+        _serve_compat_v1()
+    if not plan["recording"]:
+        _run_main(plan, {})
+        return
+
+    from . import eager, generators, keras_models, sessions
+    from .recorder import Recorder
+
+    recorder = Recorder(**plan["recording"])
+    generators.install(recorder.draws)
+    hooks.when_imported("tensorflow", lambda tf: sessions.install(tf, recorder))
+    hooks.when_imported("tensorflow", lambda tf: eager.install(tf, recorder))
+    hooks.when_imported("tensorflow", recorder.attach)
+    keras_models.install(recorder)
+    try:
+        _run_main(plan, generators.ORDERED_BUILTINS)
+    except SystemExit as stop:
+        if stop.code not in (None, 0):
+            if not isinstance(stop.code, int):
+                print(stop.code, file=sys.stderr)
+            recorder.finish("raised", stop.code if isinstance(stop.code, int) else 1)
+    except BaseException:
+        traceback.print_exc()
+        recorder.finish("raised", 1)
+    recorder.finish("finished")
+
+
+def _run_main(plan: Dict[str, Any], names: Dict[str, Any]) -> None:
+    target = plan["target"]
+    sys.argv = [target, *plan["arguments"]]
+    if plan["kind"] in ("module", "import"):
+        sys.path.insert(0, os.getcwd())
+        if plan["kind"] == "import":
+            importlib.import_module(target)
+        else:
+            runpy.run_module(target, names, "__main__", alter_sys=True)
+        return
+    path = os.path.abspath(target)
+    sys.path.insert(0, os.path.dirname(path))
+    if plan["kind"] == "script":
+        runpy.run_path(path, names, "__main__")
+    else:
+        _run_notebook(path, plan["notebook"], names)
+
+
+def _run_notebook(path: str, notebook: Dict[str, Any], names: Dict[str, Any]) -> None:
+    """`path` holds the notebook's cells, joined, with a name of underscores in the place of each magic."""
+    from .magics import ReplaceMagics, run_magic
+
+    exec(notebook["setup"], {})
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(main).update(names, display=print, __run_magic__=run_magic)
+    with open(path, encoding="utf-8") as file:
+        tree = ReplaceMagics(notebook["magics"]).visit(ast.parse(file.read(), path))
+    flags = 0
+    # One statement at a time, because any cell may import from __future__.
+    for statement in ast.fix_missing_locations(tree).body:
+        tree.body = [statement]
+        exec(compile(tree, path, "exec", flags, dont_inherit=True), vars(main))
+        if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
+            for alias in statement.names:
+                flags |= getattr(__future__, alias.name).compiler_flag
+
+
+def _serve_compat_v1() -> None:
+    """Gives `compat.v1` to the project's own `import tensorflow`, so that unmigrated code can run on TF2."""
+    if importlib.util.find_spec("tf_keras"):
+        os.environ["TF_USE_LEGACY_KERAS"] = "1"
+    hooks.when_imported("tensorflow", lambda tf: tf.compat.v1.disable_v2_behavior())
+    real_import = builtins.__import__
+
+    def import_v1(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        module = real_import(name, globals, locals, fromlist, level)
+        is_tensorflow = name.startswith("tensorflow") and module is sys.modules.get("tensorflow")
+        if is_tensorflow and stack.is_users(sys._getframe(1).f_code.co_filename):
+            return module.compat.v1
+        return module
+
+    builtins.__import__ = import_v1  # type: ignore[assignment]

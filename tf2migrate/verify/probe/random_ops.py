@@ -1,0 +1,124 @@
+"""Replaces TensorFlow's random ops with stateless ones, whose numbers are the same on every version."""
+
+import functools
+import importlib
+import itertools
+import sys
+from typing import TYPE_CHECKING, Any, Callable, List
+
+import numpy as np
+
+from . import hooks, stack
+from .draws import Site
+
+if TYPE_CHECKING:
+    from .recorder import Recorder
+
+FIXED_SEEDS = (87654321, 1)
+_INITIALIZER = r"/(init_ops\w*|initializers(/\w+)?|(resource_|ref_)?variables?(_ops)?|variable_scope)\.py$"
+_INPUT_PIPELINE = r"/python/data/"
+
+
+def install(tf: Any, recorder: "Recorder") -> None:
+    ops = _Replacements(tf, recorder)
+    stateful = importlib.import_module("tensorflow.python.ops.random_ops").gen_random_ops
+    for name, distribution in (("random_uniform", "uniform"), ("random_standard_normal", "normal")):
+        hooks.wrap(stateful, name, ops.outside_pipelines(functools.partial(ops.floats, distribution)))
+    hooks.wrap(stateful, "truncated_normal", ops.outside_pipelines(functools.partial(ops.floats, "truncated normal")))
+    hooks.wrap(stateful, "random_uniform_int", ops.outside_pipelines(ops.integers))
+    hooks.wrap(stateful, "multinomial", ops.outside_pipelines(ops.categories))
+    hooks.wrap(stateful, "random_shuffle", ops.outside_pipelines(ops.shuffled))
+    hooks.wrap(importlib.import_module("tensorflow.python.framework.random_seed"), "get_seed", _fixed_seeds)
+
+    for_keras = sys.modules.get("tensorflow.python.ops.gen_stateless_random_ops_v2")
+    if for_keras:
+        hooks.wrap(for_keras, "stateless_random_uniform_v2", functools.partial(ops.for_keras, "uniform"))
+        hooks.wrap(for_keras, "stateless_random_normal_v2", functools.partial(ops.for_keras, "normal"))
+        hooks.wrap(for_keras, "stateless_truncated_normal_v2", functools.partial(ops.for_keras, "truncated normal"))
+
+
+def _fixed_seeds(get_seed: Callable[[Any], Any], op_seed: Any) -> Any:
+    """For the ops that keep their own state: dataset shuffles, candidate samplers, the rarer distributions."""
+    caller = sys._getframe(2).f_globals.get("__name__", "")
+    return FIXED_SEEDS if caller.startswith(("tensorflow.python.", "tensorflow_core.python.")) else get_seed(op_seed)
+
+
+class _Replacements:
+    def __init__(self, tf: Any, recorder: "Recorder") -> None:
+        self._tf = tf
+        self._recorder = recorder
+        self._stateless = importlib.import_module("tensorflow.python.ops.gen_stateless_random_ops")
+        self._order = itertools.count()
+        # A graph's py_func dies with the graph, but its ops may have been copied into another.
+        self._kept_alive: List[Any] = []
+
+    def outside_pipelines(self, replacement: Callable[..., Any]) -> Callable[..., Any]:
+        """An input pipeline runs ahead of the steps, so its ops keep their own state."""
+
+        def choose(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+            return (original if _in_pipeline() else replacement)(*args, **kwargs)
+
+        return choose
+
+    def floats(self, distribution: str, shape: Any, dtype: Any, name: Any = None, **seeds: Any) -> Any:
+        op = {
+            "uniform": self._stateless.stateless_random_uniform,
+            "normal": self._stateless.stateless_random_normal,
+            "truncated normal": self._stateless.stateless_truncated_normal,
+        }[distribution]
+        return op(shape, self._seed(distribution, shape), dtype, name=name)
+
+    def integers(self, shape: Any, minval: Any, maxval: Any, name: Any = None, **seeds: Any) -> Any:
+        seed = self._seed("integer", shape)
+        return self._stateless.stateless_random_uniform_int(shape, seed, minval, maxval, name=name)
+
+    def categories(self, logits: Any, num_samples: Any, output_dtype: Any = None, **seeds: Any) -> Any:
+        seed = self._seed("categorical", self._tf.shape(logits))
+        return self._stateless.stateless_multinomial(logits, num_samples, seed, output_dtype)
+
+    def shuffled(self, value: Any, name: Any = None, **seeds: Any) -> Any:
+        value = self._tf.convert_to_tensor(value)
+        if value.shape.ndims == 0:
+            return value
+        keys = self.floats("uniform", self._tf.shape(value)[:1], self._tf.float32)
+        result = self._tf.gather(value, self._tf.argsort(keys), name=name)
+        result.set_shape(value.shape)
+        return result
+
+    def for_keras(self, distribution: str, original: Callable[..., Any], shape: Any, **kwargs: Any) -> Any:
+        """Keras makes its own seeds for stateless ops. Those that the program calls itself are left alone."""
+        if stack.Caller().passes_through(r"/(tf_)?keras/") and not _in_pipeline():
+            return self.floats(distribution, shape, kwargs.get("dtype"))
+        return original(shape, **kwargs)
+
+    def _seed(self, distribution: str, shape: Any) -> Any:
+        tf, recorder = self._tf, self._recorder
+        eagerly = tf.executing_eagerly()
+        graph = None if eagerly else tf.compat.v1.get_default_graph()
+        in_session = graph is not None and not graph.building_function
+        initializes = recorder.variables.creating > 0 or stack.Caller().passes_through(_INITIALIZER)
+        site = Site(distribution, next(self._order), initializes, in_session)
+
+        def next_seed(dimensions: Any) -> Any:
+            seed = recorder.draws.seed(site, int(np.prod(dimensions)), recorder.phases())
+            return np.array([seed, 0], np.int64)
+
+        if eagerly:
+            if not initializes:
+                recorder.settle()
+            with recorder.working():
+                return next_seed(np.array(shape))
+        seed = tf.compat.v1.py_func(next_seed, [shape], tf.int64, name="seed")
+        seed.set_shape([2])
+        recorder.draws.sites_by_token[seed.op.get_attr("token")] = site
+        while getattr(graph, "outer_graph", None) is not None:
+            graph = graph.outer_graph  # type: ignore[union-attr]
+        self._kept_alive.append(getattr(graph, "_py_funcs_used_in_graph", None))
+        return seed
+
+
+def _in_pipeline() -> bool:
+    frame: Any = sys._getframe(1)
+    while frame is not None and _INPUT_PIPELINE not in frame.f_code.co_filename.replace("\\", "/"):
+        frame = frame.f_back
+    return frame is not None

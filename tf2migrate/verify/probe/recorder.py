@@ -1,0 +1,172 @@
+"""Writes what a program computes, step by step, and stops it when there is enough."""
+
+import contextlib
+import json
+import os
+import sys
+import threading
+import traceback
+from typing import Any, Dict, Iterable, Iterator, List, Optional, Set
+
+from . import random_ops
+from .draws import INITIAL, Draws, Phase
+from .sketch import sketch
+from .stack import Place
+from .variables import Tracked, Variables
+
+FILE = "events.jsonl"
+KEPT_BETWEEN_UPDATES = 200
+# How many steps may pass without an update, for each step asked for.
+PATIENCE = 20
+PATIENCE_BEFORE_TRAINING = 200
+ALL_KEPT_UNTIL = 64
+READ_BATCH_BYTES = 256 << 20
+
+
+class Recorder:
+    def __init__(self, folder: str, reference: Optional[str], steps: int, jitter: float) -> None:
+        self.variables = Variables(folder, reference, jitter)
+        self.draws = Draws(folder, reference)
+        self.updates = 0
+        self.expects_training = False
+        self.in_keras = 0  # Keras's own steps return running totals, so its results are taken from its methods
+        self.in_update = 0
+        self.in_step = 0
+        self.open_tapes = 0
+        self.stale: Set[Tracked] = set()  # session variables written since they were last read
+        self.pending: Optional[Dict[str, Any]] = None  # an eager update that more assignments may still join
+        self._limit = steps
+        # One run of a Session can become several calls and reads, so the second program is given longer.
+        self._allowance = 5 if reference and not jitter else 1
+        self._idle = 0
+        self._busy = False
+        self._owner = os.getpid(), threading.get_ident()
+        self._file = open(os.path.join(folder, FILE), "w")  # noqa: SIM115
+
+    def attach(self, tf: Any) -> None:
+        random_ops.install(tf, self)
+        self._write(event="tensorflow", version=tf.__version__)
+
+    @property
+    def listening(self) -> bool:
+        return not self._busy and self._owner == (os.getpid(), threading.get_ident())
+
+    @contextlib.contextmanager
+    def working(self) -> Iterator[None]:
+        """Our own use of TensorFlow: not recorded, and a fault in it is not the program's."""
+        if not self.listening:
+            yield
+            return
+        self._busy = True
+        try:
+            yield
+        except Exception:
+            self._write(event="fault", traceback=traceback.format_exc())
+            self._exit(1)
+        finally:
+            self._busy = False
+
+    def phases(self) -> List[Phase]:
+        update, between = ("update", self.updates), ("between", self.updates)
+        if self.in_update or self.open_tapes:
+            return [update, between]
+        # Outside any step, a draw may be an initial value or the next update's input.
+        return [between, update] if self.in_step else [INITIAL, between, update]
+
+    def before_update(self, variables: Iterable[Tracked]) -> None:
+        if self.updates >= self._limit:
+            self.finish("stopped")
+        first_time = [tracked for tracked in variables if tracked.trainable and not tracked.was_updated]
+        self.snapshot("before", first_time)
+        for tracked in first_time:
+            tracked.was_updated = True
+
+    def after_update(self, place: Optional[Place], places: Optional[Dict[Any, Any]] = None) -> None:
+        self.updates += 1
+        self._idle = 0
+        self._write(event="update", place=place, places=places or {})
+        if self._keeps_detail():
+            self.snapshot("after", self.possibly_changed())
+
+    def settle(self) -> None:
+        """Ends the eager update in progress, if there is one."""
+        if self.pending is not None and self.listening:
+            with self.working():
+                place, self.pending = self.pending["place"], None
+                self.after_update(place)
+
+    def step(self, kind: str, place: Optional[Place], direct: bool, updates: bool, values: List[Any]) -> None:
+        """`values` are (value, facts about it)."""
+        self._idle += not updates
+        if self._idle <= KEPT_BETWEEN_UPDATES * self._allowance:
+            if not self._keeps_detail():
+                values = [(value, facts) for value, facts in values if updates and not getattr(value, "shape", ())]
+            sketches = [dict(facts, sketch=sketch(value)) for value, facts in values]
+            kept = [value for value in sketches if value["sketch"]]
+            if kept:
+                self._write(event="step", kind=kind, place=place, direct=direct, updates=updates, values=kept)
+        elif self._idle == KEPT_BETWEEN_UPDATES * self._allowance + 1:
+            self._write(event="gap")
+        patience = PATIENCE_BEFORE_TRAINING if self.expects_training else PATIENCE
+        if self._idle >= self._limit * patience * self._allowance:
+            self._write(event="gap")
+            self.finish("idle")
+
+    def possibly_changed(self) -> List[Tracked]:
+        return [tracked for tracked in self.variables.live if tracked.session is None or tracked in self.stale]
+
+    def snapshot(self, when: str, variables: List[Tracked]) -> None:
+        changed: Dict[int, Any] = {}
+        for batch in _batches(variables):
+            session = batch[0].session
+            handles = [tracked.variable for tracked in batch]
+            values = session.run(handles) if session else (_read_eagerly(handle) for handle in handles)
+            changed.update(self.variables.changes(batch, values))
+        self.stale.difference_update(variables)
+        if changed or when == "after":
+            self._write(event="weights", when=when, changed=changed)
+
+    def finish(self, how: str, status: int = 0) -> None:
+        if os.getpid() != self._owner[0]:
+            os._exit(status)
+        self.settle()
+        with self.working():
+            if how == "finished":
+                self.snapshot("later", self.possibly_changed())
+            self.variables.save()
+            self.draws.save()
+            self._write(event="end", how=how, expects_training=self.expects_training)
+        self._exit(status)
+
+    def _keeps_detail(self) -> bool:
+        """Long runs are kept ever more thinly, so that a recording grows with the logarithm of its length."""
+        stride = 1 << (self.updates // ALL_KEPT_UNTIL).bit_length()
+        return self.updates % stride == 0 or self.updates == self._limit
+
+    def _write(self, **event: Any) -> None:
+        self._file.write(json.dumps(event) + "\n")
+
+    def _exit(self, status: int) -> None:
+        # Not an exception, which the program could catch, or answer by saving a checkpoint.
+        for file in (self._file, sys.stdout, sys.stderr):
+            with contextlib.suppress(Exception):
+                file.flush()
+        os._exit(status)
+
+
+def _read_eagerly(variable: Any) -> Any:
+    with sys.modules["tensorflow"].init_scope():  # type: ignore[attr-defined]
+        return variable.numpy()
+
+
+def _batches(variables: List[Tracked]) -> Iterator[List[Tracked]]:
+    batch: List[Tracked] = []
+    size = 0
+    for tracked in variables:
+        if batch and (size > READ_BATCH_BYTES or tracked.session is not batch[0].session):
+            yield batch
+            batch, size = [], 0
+        batch.append(tracked)
+        size += (tracked.variable.shape.num_elements() or 0) * tracked.variable.dtype.size
+    if batch:
+        yield batch

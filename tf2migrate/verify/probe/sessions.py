@@ -1,0 +1,193 @@
+"""Records `Session.run`, and the callables that graph-mode Keras uses in its place."""
+
+import functools
+import importlib
+from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple
+
+from . import graphs, hooks, stack
+from .draws import INITIAL, Site
+from .recorder import Recorder
+from .variables import Tracked
+
+_TABLE = "_tf2migrate_variables"
+
+
+def variables_of(graph: Any) -> Dict[str, Tracked]:
+    """A graph's variables, by the name of their op, in the order in which they were made."""
+    return vars(graph).setdefault(_TABLE, {})
+
+
+def install(tf: Any, recorder: Recorder) -> None:
+    base = importlib.import_module("tensorflow.python.client.session").BaseSession
+    watcher = _Watcher(recorder)
+    hooks.wrap(base, "_do_run", watcher.do_run)
+    hooks.wrap(base, "close", watcher.close)
+    hooks.wrap(base, "_make_callable_from_options", watcher.make_callable)
+    hooks.wrap(base._Callable, "__call__", watcher.call)
+
+
+class _Run:
+    """What one set of fetches does."""
+
+    def __init__(self, graph: Any, targets: List[Any], fetches: List[Any], fed: Any, recorder: Recorder) -> None:
+        self._table = variables_of(graph)
+        self._tokens = recorder.draws.sites_by_token
+        self._fetches, self._fed = fetches, fed
+        self._facts: Optional[List[Optional[Dict[str, Any]]]] = None
+        ops = graphs.ancestors(targets + [tensor.op for tensor in fetches], fed)
+        self.sites = self.sites_among(ops)
+        self.initialized, written = set(), set()
+        self.updated: Dict[Tracked, Any] = {}
+        for op in ops:
+            for tracked in graphs.written_variables(op, self._table):
+                written.add(tracked)
+                if op is tracked.variable.initializer:
+                    self.initialized.add(tracked)
+                elif tracked.trainable and graphs.builds_on(op, tracked.variable.op):
+                    self.updated[tracked] = stack.innermost_place(op.traceback)
+        self.written = [tracked for tracked in self._table.values() if tracked in written]
+        if self.updated or not written:
+            for op in ops:
+                if op.name in self._table:
+                    self._table[op.name].description["used"] = True
+
+    def sites_among(self, ops: Any) -> List[Site]:
+        return list(filter(None, (self._tokens.get(op.get_attr("token")) for op in ops if op.type == "PyFunc")))
+
+    def values(self, results: Sequence[Any], direct: bool) -> List[Tuple[Any, Dict[str, Any]]]:
+        if self._facts is None:
+            self._facts = [self._describe(tensor) for tensor in self._fetches]
+        # A library that reads variables or counters on its own account, to save or log them, computes nothing.
+        return [
+            (result, facts)
+            for result, facts in zip(results, self._facts)
+            if facts and (direct or not (facts["is_variable"] or facts["is_bookkeeping"]))
+        ]
+
+    def _describe(self, tensor: Any) -> Optional[Dict[str, Any]]:
+        if tensor.dtype.name in ("resource", "variant") or "StringHandle" in tensor.op.type:
+            return None
+        ops = graphs.ancestors([tensor.op], self._fed, control=False)
+        if tensor.dtype.name == "string" and any("Summary" in op.type for op in ops):
+            return None
+        # The value of a training op is an accident of how the optimizer was written.
+        if graphs.is_write(tensor.op) and self.updated and not tensor.dtype.base_dtype.is_floating:
+            return None
+        return {
+            "name": tensor.name,
+            "place": stack.innermost_place(tensor.op.traceback),
+            "inputs": _places(ops),
+            "is_variable": graphs.variable_behind(tensor, self._table) is not None,
+            "is_bookkeeping": not tensor.dtype.base_dtype.is_floating
+            and (bool(self.updated or self.written) or any("IsVariableInit" in op.type for op in ops)),
+        }
+
+
+def _places(ops: Any) -> List[stack.Place]:
+    return sorted(set(filter(None, map(_place, ops))))
+
+
+def _place(op: Any) -> Optional[stack.Place]:
+    if "_tf2migrate_place" not in vars(op):
+        op._tf2migrate_place = stack.innermost_place(op.traceback or ())
+    return op._tf2migrate_place
+
+
+class _Watcher:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+
+    def do_run(
+        self, do_run: Callable[..., Any], session: Any, handle: Any, targets: Any, fetches: Any, feeds: Any, *rest: Any
+    ) -> Any:
+        proceed = functools.partial(do_run, session, handle, targets, fetches, feeds, *rest)
+        if not self._recorder.listening:
+            return proceed()
+        fed = [(key.deref() if hasattr(key, "deref") else key).name for key in feeds]
+        return self._step(session, list(targets), list(fetches), fed, proceed)
+
+    def make_callable(self, make: Callable[..., Any], session: Any, options: Any) -> Any:
+        result = make(session, options)
+        find = session.graph.as_graph_element
+        targets = [find(name.partition(":")[0]) for name in options.target]
+        result.request = targets, [find(name) for name in options.fetch], list(options.feed)
+        return result
+
+    def call(self, call: Callable[..., Any], callable_: Any, *args: Any, **kwargs: Any) -> Any:
+        proceed = functools.partial(call, callable_, *args, **kwargs)
+        if not self._recorder.listening:
+            return proceed()
+        targets, fetches, fed = callable_.request
+        return self._step(callable_._session, targets, fetches, fed, proceed)
+
+    def close(self, close: Callable[[Any], None], session: Any) -> None:
+        recorder = self._recorder
+        its_own = [tracked for tracked in recorder.variables.live if tracked.session is session]
+        if its_own and recorder.listening and not session._closed:
+            with recorder.working():
+                recorder.snapshot("later", [tracked for tracked in its_own if tracked in recorder.stale])
+        recorder.stale.difference_update(its_own)
+        close(session)
+
+    def _step(self, session: Any, targets: Any, fetches: Any, fed: Any, proceed: Callable[[], Any]) -> Any:
+        recorder = self._recorder
+        recorder.settle()
+        with recorder.working():
+            caller = stack.Caller()
+            run = self._plan(session.graph, targets, fetches, fed)
+            if run.updated:
+                recorder.before_update(tracked for tracked in run.updated if tracked.session is session)
+            phase = INITIAL if run.initialized else ("update" if run.updated else "between", recorder.updates)
+            recorder.draws.begin_run(phase, run.sites)
+        try:
+            results = proceed()
+        finally:
+            recorder.draws.end_run()
+        with recorder.working():
+            for tracked in run.written:
+                tracked.session = session
+            recorder.stale.update(run.written)
+            self._adopt(session, run)
+            direct = caller.is_direct()
+            values = [] if recorder.in_keras else run.values(results, direct)
+            if run.updated:
+                recorder.after_update(caller.place, {tracked.index: run.updated[tracked] for tracked in run.updated})
+            if not recorder.in_keras:
+                recorder.step("session", caller.place, direct, bool(run.updated), values)
+        return results
+
+    def _plan(self, graph: Any, targets: Any, fetches: Any, fed: Any) -> _Run:
+        plans = vars(graph).setdefault("_tf2migrate_plans", {})
+        key = tuple(op.name for op in targets), tuple(tensor.name for tensor in fetches), frozenset(fed)
+        if key not in plans:
+            plans[key] = _Run(graph, targets, fetches, key[2], self._recorder)
+        return plans[key]
+
+    def _adopt(self, session: Any, run: _Run) -> None:
+        new = [tracked for tracked in run.written if tracked.index is None or tracked in run.initialized]
+        initialized = [tracked for tracked in new if tracked in run.initialized]
+        starts: Dict[Tracked, Any] = {}
+        own = dict(zip(initialized, session.run([tracked.variable for tracked in initialized]))) if initialized else {}
+        for tracked in new:
+            if tracked in own:
+                source = graphs.ancestors([tracked.variable.initializer.inputs[1].op], control=False)
+                tracked.drawn = tracked.drawn + [
+                    (site.distribution, site.last_seed) for site in run.sites_among(source)
+                ]
+            assign = functools.partial(starts.__setitem__, tracked)
+            self._recorder.variables.adopt(tracked, own.get(tracked), tracked in own, assign)
+            own.pop(tracked, None)
+        while starts:
+            _assign_some(session, starts)
+
+
+def _assign_some(session: Any, starts: Dict[Tracked, Any]) -> None:
+    """Feeds values through the initializers, since the graph may be finalized. Two that share a tensor take turns."""
+    feeds, ops = {}, []
+    for tracked in list(starts):
+        initializer = tracked.variable.initializer
+        if initializer.inputs[1].name not in feeds:
+            session.graph._unfeedable_tensors.discard(initializer.inputs[1])
+            feeds[initializer.inputs[1].name] = starts.pop(tracked)
+            ops.append(initializer)
+    session.run(ops, feeds)
