@@ -33,6 +33,8 @@ def _conflict(module: Module) -> str | None:
         return "this module is used by both TF1 and TF2 code"
     if dialect is Dialect.COMPAT and module.project.fact(module.path, evidence.needs_removed_package):
         return "this file has been partly moved to compat.v1, and still needed TF1 to run"
+    if dialect is Dialect.TF2 and module.project.fact(module.path, evidence.has_tf1_names):
+        return "this file has names that only TF1 has, and code that only TF2 runs"
     return None
 
 

@@ -69,7 +69,14 @@ class RuleCrash(Exception):
 def unreadable(path: Path, error: SourceError) -> Diagnostic:
     advice = "only code that Python 3 can parse is checked and fixed; correct this and run again"
     return Diagnostic(
-        path, UNREADABLE.code, UNREADABLE.name, error.message, error.location, error.location, why_no_fix=advice
+        path,
+        UNREADABLE.code,
+        UNREADABLE.name,
+        error.message,
+        error.location,
+        error.location,
+        error.line,
+        why_no_fix=advice,
     )
 
 

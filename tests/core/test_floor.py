@@ -37,6 +37,24 @@ def test_module_under_both_is_reported_and_not_guessed(project):
     assert [(found.path.name, found.code) for found in program.fix().remaining] == [("noise.py", "TFM204")]
 
 
+def test_tape_inside_a_session_program_is_no_sign_of_tf2(project):
+    program = project({"main.py": SESSION, "noise.py": NOISE + "    tape = tf.GradientTape()\n"})
+    program.fix()
+    assert program.run() == "1.25\n"
+
+
+def test_half_migrated_session_program_runs_and_its_doubtful_call_is_reported(project):
+    program = project("""
+        import tensorflow as tf
+        tf.config.list_physical_devices()
+        x = tf.placeholder(tf.float32)
+        dropped = tf.nn.dropout(x, 0.8)
+        print(tf.Session().run(x + 1, {x: 1}))
+    """)
+    assert [found.code for found in program.fix().remaining] == ["TFM204"]
+    assert program.run() == "2.0\n"
+
+
 def test_from_settles_only_where_there_is_no_evidence(project):
     program = project({"alone.py": NOISE, "main.py": EAGER_TF2, "noise.py": NOISE})
     assert program.check() == []

@@ -64,7 +64,7 @@ def needs_graph_switch(module: Module) -> bool:
     ):
         wanted = mode.builds_graph(module)
     else:
-        wanted = module.dialect is Dialect.COMPAT and mode.crashes_eagerly(project, path)
+        wanted = mode.crashes_eagerly(project, path) and not project.fact(path, evidence.eager_only_uses)
     return wanted and not _must_stay_eager(project, path) and not stays_eager(module)
 
 
@@ -139,12 +139,11 @@ def _own_evidence(module: Module) -> Dialect | None:
     from tf2migrate.analysis.keras_evidence import keras_era
 
     uses = module.memo(evidence.tensorflow_uses)
-    has_tf1_names = any(evidence.is_tf1_only(module, use) for use in uses)
     if any(use.status is Status.V2_ONLY and not use.reference.via_compat for use in uses):
         return Dialect.TF2
     if evidence.eager_only_uses(module) and not mode.could_run_on_tf1(module):
         return Dialect.TF2
-    if has_tf1_names or asks_for_tensorflow_1(module.source):
+    if evidence.has_tf1_names(module) or asks_for_tensorflow_1(module.source):
         return Dialect.TF1
     if any(reference.via_v1 for reference in module.references("tensorflow")):
         return Dialect.COMPAT

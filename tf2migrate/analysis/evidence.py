@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import Reference
 from tf2migrate.analysis.values import argument, dotted, value_of
+from tf2migrate.analysis.version_checks import is_spared
 from tf2migrate.api import table
 from tf2migrate.api.table import Status
 
@@ -39,7 +39,7 @@ def tensorflow_uses(module: Module) -> list[Use]:
     uses = []
     for reference in module.references("tensorflow"):
         symbol = table.lookup(reference.name)
-        if symbol and not is_guarded(module, reference.node):
+        if symbol and not is_spared(module, reference.node):
             uses.append(Use(reference, symbol.status))
     return uses
 
@@ -64,9 +64,13 @@ def is_tf1_only(module: Module, use: Use) -> bool:
     return use.status is Status.CHANGED or (earlier is not None and earlier.status in (Status.V1_ONLY, Status.GONE))
 
 
+def has_tf1_names(module: Module) -> bool:
+    return any(is_tf1_only(module, use) for use in module.memo(tensorflow_uses))
+
+
 def needs_removed_package(module: Module) -> bool:
     references = module.references("tensorflow.contrib", "tensorflow.examples")
-    return any(not is_guarded(module, reference.node) for reference in references)
+    return any(not is_spared(module, reference.node) for reference in references)
 
 
 def dimension_reads(module: Module) -> Iterator[ast.Attribute]:

@@ -79,13 +79,13 @@ def lends_tensorflow(module: Module) -> bool:
 
 def missing_switches(module: Module) -> list[str]:
     """The compat.v1 functions that this module must call to behave as it did on TF1."""
-    if module.dialect not in (Dialect.TF1, Dialect.COMPAT) or module.calls("tensorflow.disable_v2_behavior"):
+    if not tensorflow_imports(module) or module.calls("tensorflow.disable_v2_behavior"):
         return []
     uses = [use.reference for use in module.memo(evidence.tensorflow_uses)]
     active = [
         r for r in uses if not isinstance(r.node, ast.alias) and not any(is_under(r.name, name) for name in _INERT)
     ]
-    if not tensorflow_imports(module) or not (active or lends_tensorflow(module)):
+    if not (active or lends_tensorflow(module)):
         return []
     is_tf1 = module.dialect is Dialect.TF1
     if (is_tf1 or not module.calls("tensorflow.disable_eager_execution")) and needs_graph_switch(module):

@@ -93,12 +93,12 @@ def looks_eager(project: Project, path: Path) -> bool:
 
 def could_run_on_tf1(module: Module) -> bool:
     """For a file with eager-only code: whether TF1 could have got to it, eagerly or inside a graph."""
-    runs_graphs = module.references(*SESSIONS, *_PLACEHOLDERS, "tensorflow.contrib", "tensorflow.estimator")
-    return any(not reference.via_compat for reference in runs_graphs) or enables_eager(module.project, module.path)
+    project, path = module.project, module.path
+    return _any(project, project.graph.users(path), _runs_tf1_graphs) or enables_eager(project, path)
 
 
 def crashes_eagerly(project: Project, path: Path) -> bool:
-    """Whether compat.v1 code certainly builds on the default graph while nothing turns eager execution off."""
+    """Whether the module certainly builds on the default graph while nothing turns eager execution off."""
     own = project.fact(path, _default_graph_uses)
     if not own or has_graph_switch(project, path):
         return False
@@ -128,6 +128,11 @@ def _any(project: Project, paths: Iterable[Path], fact: Callable[[Module], bool]
 
 def _uses_graph(module: Module) -> bool:
     return bool(graph_uses(module))
+
+
+def _runs_tf1_graphs(module: Module) -> bool:
+    references = module.references(*SESSIONS, *_PLACEHOLDERS, "tensorflow.contrib")
+    return any(not reference.via_compat for reference in references)
 
 
 def _turns_eager_off(module: Module) -> bool:
