@@ -29,12 +29,13 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     for_people = args.output_format in output.FOR_PEOPLE
     if not (for_people or args.write):
         raise UsageError(f"--output-format {args.output_format} needs --write, because the diff takes standard output")
+    verifies = gate.wanted(args)
     with progress("Fixing") as advance:
         migration = plan(args.paths, settings, advance)
     stream = sys.stdout if args.write and for_people else sys.stderr
     if not args.write:
         _print_diff(migration.changes)
-    if gate.wanted(args) and not gate.passes(migration, args, settings):
+    if verifies and not gate.passes(migration, args, settings):
         output.print_findings(migration.remaining, args.output_format, sys.stderr)
         show([[("The fixed code did not pass, so nothing was written.", "bold red")]], sys.stderr)
         return 1

@@ -2,12 +2,15 @@
 
 import ast
 import re
+import symtable
 import sys
 import warnings
+from contextlib import suppress
 
 from tf2migrate.source.text import Lines, Location, SourceError
 
 MAX_CODE_CHARACTERS = 10_000_000
+_TOO_SHORT_TO_OVERFLOW = 20_000
 
 _CONFLICT = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
 _PYTHON_2 = re.compile(
@@ -30,6 +33,10 @@ def parse_python(text: str, cell: int | None = None) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
+            if sys.version_info < (3, 11) and len(text) > _TOO_SHORT_TO_OVERFLOW:
+                # Python 3.10's ast.parse crashes on extreme nesting, where its symbol table raises RecursionError.
+                with suppress(SyntaxError):
+                    symtable.symtable(text, "<source>", "exec")
             return ast.parse(text)
     except SyntaxError as error:
         raise _explained(error, text, cell) from None
@@ -55,6 +62,8 @@ def _explained(error: SyntaxError, text: str, cell: int | None) -> SourceError:
     line = lines.line(location.line)[:1000]
     if isinstance(error, TabError):
         message = "mixes tabs and spaces in its indentation, which only Python 2 allows"
+    elif error.msg.startswith("too many"):
+        message = f"is nested too deeply for Python's parser: {error.msg}"
     elif reserved := _RESERVED_SINCE_3_7.search(line):
         message = f"uses `{reserved[1] or reserved[2]}` as a name, which Python has not allowed since 3.7; rename it"
     elif _PYTHON_2.search(line) or "leading zeros" in error.msg:
