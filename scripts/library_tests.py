@@ -55,7 +55,7 @@ def passing_tests(library: Library, work: Path) -> int:
         # Exit code 1 means that findings are left for a person, which is so for parts that the tests don't reach.
         if subprocess.run(fix, cwd=project, stdout=log, stderr=log).returncode > 1:
             return 0
-        pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-o", "python_files=*test*.py", *library.tests]
+        pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", *library.tests]
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(project), str(needed)])}
         command = [*pytest, f"--junitxml={report}", "--continue-on-collection-errors"]
         subprocess.run(command, cwd=project / library.folder, env=environment, stdout=log, stderr=log)
@@ -63,10 +63,47 @@ def passing_tests(library: Library, work: Path) -> int:
     return sum(all(child.tag not in ("failure", "error", "skipped") for child in case) for case in cases)
 
 
+# Saves a small BERT with its outputs, or restores it and prints how far its own outputs are from those.
+BERT_CHECKPOINT = """
+import sys
+import numpy as np
+from bert import modeling
+tf = modeling.tf
+action, prefix = sys.argv[1:]
+config = modeling.BertConfig(99, hidden_size=32, num_hidden_layers=2, num_attention_heads=4, intermediate_size=37)
+model = modeling.BertModel(config, False, tf.constant(np.random.RandomState(0).randint(99, size=(3, 7))))
+with tf.Session() as session:
+    outputs = tf.concat([model.get_sequence_output(), model.get_pooled_output()[:, None]], 1)
+    if action == "save":
+        session.run(tf.global_variables_initializer())
+        tf.train.Saver().save(session, prefix)
+        np.save(prefix + ".npy", session.run(outputs))
+    else:
+        tf.train.Saver().restore(session, prefix)
+        print(np.abs(session.run(outputs) - np.load(prefix + ".npy")).max())
+"""
+
+
+def checkpoint_difference(tf1_python: str, work: Path) -> float:
+    """The largest difference between BERT's outputs on 1.15 and the migrated BERT's, from one checkpoint."""
+    for python, action, folder in ((tf1_python, "save", "original"), (sys.executable, "restore", "migrated")):
+        command = [python, "-B", "-c", BERT_CHECKPOINT, action, str(work / "checkpoint")]
+        done = subprocess.run(command, cwd=work / folder, capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(f"could not {action} the BERT checkpoint:\n{done.stderr[-2000:]}")
+    return float(done.stdout)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("libraries", nargs="*", metavar="LIBRARY", help=f"of {', '.join(LIBRARIES)} (default: all)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the downloads, results and logs here")
+    parser.add_argument(
+        "--tf1",
+        metavar="PYTHON",
+        default=os.environ.get("TF2MIGRATE_TF1_PYTHON"),
+        help="a Python with TensorFlow 1.15, to check that its BERT checkpoint loads (default: $TF2MIGRATE_TF1_PYTHON)",
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.libraries) - set(LIBRARIES):
         parser.error(f"no such library: {', '.join(sorted(unknown))}")
@@ -79,6 +116,10 @@ def main() -> int:
             if passed < library.target:
                 missed = True
                 print(*(work / "log.txt").read_text().splitlines()[-20:], sep="\n", file=sys.stderr)
+            elif name == "bert" and arguments.tf1:
+                difference = checkpoint_difference(arguments.tf1, work)
+                print(f"bert: from a TF 1.15 checkpoint, outputs differ by at most {difference:.1e}")
+                missed |= not difference < 1e-5
     return int(missed)
 
 

@@ -15,7 +15,7 @@ from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import is_under
 from tf2migrate.analysis.scopes import bound_name
 from tf2migrate.analysis.syntax import position
-from tf2migrate.analysis.values import constant, targets
+from tf2migrate.analysis.values import constant, has_star_arguments, targets
 from tf2migrate.analysis.version_checks import is_spared
 from tf2migrate.api import routes
 from tf2migrate.api.routes import Loss
@@ -163,10 +163,16 @@ class _Planner:
         found = routes.routes(name, self.version)
         if not found:
             return None
-        family = (routes.PROBABILITY, PACKAGE) if found[0].startswith(PACKAGE) else routes.PROBABILITY
-        listed = [t + rest for ts, rest in routes.overridden("namespaces", name) for t in reversed(ts)]
-        fuller = [t for t in listed if t in found and t.startswith(family) and _package(t) in self.packages_needed]
-        return min(fuller, key=lambda target: target.count("."), default=found[0])
+        if _is_core(found[0]) and not _is_distribution(name):
+            return found[0]
+        needed = [target for target in found if routes.distance(target) and _package(target) in self.packages_needed]
+        if _is_distribution(name):
+            return max(needed, key=routes.distance, default=found[0])
+        listed = [module + rest for modules, rest in routes.overridden("namespaces", name) for module in modules]
+        fuller = (
+            target for target in reversed(listed) if target in needed and target.count(".") <= found[0].count(".")
+        )
+        return next(fuller, found[0])
 
     def covers(self, use: Use, name: str, target: str) -> bool:
         """Whether the use works unchanged once what was `name` is `target`."""
@@ -175,7 +181,7 @@ class _Planner:
             return True
         if use.name == name:
             return target == self.options(name)[-1]
-        if target.startswith("tensorflow.distributions") and routes.PROBABILITY in self.packages_needed:
+        if _is_distribution(use.name) and routes.distance(new) < routes.distance(self.best_route(use.name) or new):
             return False
         return new in routes.routes(use.name, self.version)
 
@@ -206,9 +212,10 @@ class _Planner:
 
     def call_rename(self, use: Use) -> str | None:
         call = self.module.call_of(use.node)
-        for name in routes.spellings(use.name) if call and not call.args else ():
+        for name in routes.spellings(use.name) if call and not has_star_arguments(call) else ():
             entry = routes.overrides()["call_renames"].get(name.removeprefix("tensorflow."))
-            if call and entry and all(keyword.arg in entry["keywords"] for keyword in call.keywords):
+            fits = call and entry and len(call.args) <= entry["positional"]
+            if call and fits and all(keyword.arg in entry["keywords"] for keyword in call.keywords):
                 return str(entry["to"])
         return None
 
@@ -250,7 +257,7 @@ class _Planner:
         if not uses or (is_all_core and not (complete and _is_core(complete[0]))):
             return None
         if complete:
-            return complete[0]
+            return min(complete, key=routes.distance)
         fullest = options[-1]
         return fullest if not _is_core(fullest) and any(self.covers(use, name, fullest) for use in uses) else None
 
@@ -270,6 +277,10 @@ def _lender(module: Module, node: ast.AST) -> object:
 
 def _package(target: str) -> str:
     return ".".join(target.split(".")[: 2 if target.startswith(PACKAGE) else 1])
+
+
+def _is_distribution(name: str) -> bool:
+    return name.startswith("tensorflow.contrib.distributions")
 
 
 def _is_core(target: str) -> bool:

@@ -98,7 +98,12 @@ def exists(name: str, version: str) -> bool:
         return support_modules.offers(name)
     if name.startswith(PROBABILITY):
         return support_modules.PACKAGES.get(".".join(name.split(".")[:3])) is not None
-    return loss(name, version) is None and not name.startswith(("tensorflow.python.keras", "tensorflow.python.tpu"))
+    return loss(name, version) is None and not name.startswith("tensorflow.python.keras")
+
+
+def distance(target: str) -> int:
+    """0 for TensorFlow's own names, 1 for a support module's, 2 for TensorFlow Probability's."""
+    return 1 if target.startswith(support_modules.PACKAGE) else 2 if target.startswith(PROBABILITY) else 0
 
 
 def _candidates(name: str, version: str) -> Iterator[str]:
@@ -111,15 +116,15 @@ def _candidates(name: str, version: str) -> Iterator[str]:
     listed = [
         target + rest for other in names for targets, rest in overridden("namespaces", other) for target in targets
     ]
-    yield from sorted(listed, key=lambda target: target.startswith(support_modules.PACKAGE) and target.count("."))
-    yield from (other for other in names if other.startswith(_PRIVATE_PACKAGES))
+    yield from sorted(listed, key=lambda target: (distance(target), distance(target) and target.count(".")))
+    allowed = (*_PRIVATE_PACKAGES, *(f"tensorflow.{prefix}" for prefix in overrides()["private_routes"]))
+    if name.replace(".python.tfe.", ".").startswith(allowed):
+        yield from (other for other in names if other.startswith(_PRIVATE_PACKAGES))
 
 
 @cache
 def routes(name: str, version: str) -> tuple[str, ...]:
-    """The names that do the same, best first: TensorFlow's own, a package's, a support module's, a private one."""
-    if any(name.removeprefix("tensorflow.") == refused for refused in overrides()["refused"]):
-        return ()
+    """The names that do the same, best first: TensorFlow's own, a support module's, a package's, a private one."""
     return tuple(dict.fromkeys(target for target in _candidates(name, version) if exists(target, version)))
 
 
