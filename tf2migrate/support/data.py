@@ -33,4 +33,4 @@ def padded_batch_and_drop_remainder(batch_size: Any, padded_shapes: Any, padding
 
 
 def sloppy_interleave(map_func: Callable, cycle_length: int, block_length: int = 1) -> Transformation:
-    return parallel_interleave(map_func, cycle_length, block_length, sloppy=True)
+    return tf.data.experimental.parallel_interleave(map_func, cycle_length, block_length, sloppy=True)

@@ -47,7 +47,7 @@ softplus_inverse = tfp.math.softplus_inverse
 def kl_divergence(
     distribution_a: Any, distribution_b: Any, allow_nan_stats: bool = True, name: str | None = None
 ) -> tf.Tensor:
-    if isinstance(distribution_a, Distribution) and isinstance(distribution_b, Distribution):
+    if all(isinstance(each, tf.distributions.Distribution) for each in (distribution_a, distribution_b)):
         return tf.distributions.kl_divergence(distribution_a, distribution_b, allow_nan_stats, name)
     return tfp.distributions.kl_divergence(_to_tfp(distribution_a), _to_tfp(distribution_b), allow_nan_stats, name)
 

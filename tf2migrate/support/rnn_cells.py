@@ -14,9 +14,9 @@ __all__ = [
 ]
 # fmt: on
 
-RNNCell = tf.nn.rnn_cell.RNNCell
+RNNCell: Any = tf.nn.rnn_cell.RNNCell
 LSTMStateTuple = tf.nn.rnn_cell.LSTMStateTuple
-LayerRNNCell = tf.nn.rnn_cell.LSTMCell.__base__  # A cell that makes its variables in `build`.
+LayerRNNCell: Any = tf.nn.rnn_cell.LSTMCell.__base__  # A cell that makes its variables in `build`.
 Activation = Callable[[tf.Tensor], tf.Tensor]
 
 

@@ -32,7 +32,11 @@ class LSTMBlockFusedCell(tf.layers.Layer):
     ) -> None:
         super().__init__(_reuse=reuse, name=name, dtype=dtype)
         self.num_units = num_units
-        self._options = {"forget_bias": forget_bias, "cell_clip": cell_clip or -1, "use_peephole": use_peephole}
+        self._options: dict[str, Any] = {
+            "forget_bias": forget_bias,
+            "cell_clip": cell_clip or -1,
+            "use_peephole": use_peephole,
+        }
 
     def build(self, input_shape: tf.TensorShape) -> None:
         weights = add_lstm_weights(self, input_shape[2], self.num_units, self._options["use_peephole"])
