@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from tf2migrate.errors import UsageError
 
@@ -24,7 +25,7 @@ class _Patterns:
         from pathspec import GitIgnoreSpec
 
         self._prefix = os.path.join(folder, "")
-        patterns = []
+        patterns: list[Any] = []
         for line in lines:
             try:
                 patterns += GitIgnoreSpec.from_lines([line]).patterns
@@ -115,7 +116,7 @@ def _walk(top: Path, inherited: list[_Patterns], excluded: list[_Patterns], *, w
             if warn:
                 print(f"warning: skipped {str(folder)!r}: {error.strerror}", file=sys.stderr)
             continue
-        if folder != top and _is_environment(folder, entries):
+        if folder != top and is_environment(folder, entries):
             continue
         if ".gitignore" in entries:
             patterns = patterns + _read_patterns(folder, ".gitignore")
@@ -138,7 +139,7 @@ def _walk(top: Path, inherited: list[_Patterns], excluded: list[_Patterns], *, w
                 yield folder / name
 
 
-def _is_environment(folder: Path, names: Iterable[str]) -> bool:
+def is_environment(folder: Path, names: Iterable[str]) -> bool:
     if "pyvenv.cfg" in names or "conda-meta" in names:
         return True
     # virtualenv wrote no pyvenv.cfg before version 20.

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -155,15 +157,16 @@ def test_the_setup_cell_is_valid_added_once_and_in_the_notebooks_layout(layout, 
     assert second.with_dependencies(*wanted).to_bytes() == second.to_bytes()
 
 
-def test_the_setup_cell_writes_exactly_the_files_that_are_missing(tmp_path, monkeypatch):
-    text = 'a = "\\n é" \'\'\'\n"""\n%d\n!x \\\n'
-    (tmp_path / "tf1_support").mkdir()
-    (tmp_path / "tf1_support/edited.py").write_text("mine")
-    monkeypatch.chdir(tmp_path)
-    result = notebook("a").with_dependencies({"tf1_support/new.py": text, "tf1_support/edited.py": "theirs\n"}, [])
-    exec(cells_of(result)[0], {})
+def test_the_setup_cell_writes_the_missing_files_which_stay_importable_from_another_folder(tmp_path):
+    text = "a = \"\\n é\" '''\n\"\"\"\n%d\n!x \\\n'''\n"
+    for name in ("tf1_support/edited.py", "drive/tf1_support/theirs.py"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("mine = 1")
+    files = {"tf1_support/__init__.py": "\n", "tf1_support/new.py": text, "tf1_support/edited.py": "ours\n"}
+    later = "import os; os.chdir('drive'); from tf1_support import new, edited, theirs; edited.mine, theirs.mine"
+    cells = cells_of(notebook(later).with_dependencies(files, []))
+    subprocess.run([sys.executable, "-c", "\n".join(cells)], cwd=tmp_path, check=True)
     assert (tmp_path / "tf1_support/new.py").read_text("utf-8") == text
-    assert (tmp_path / "tf1_support/edited.py").read_text() == "mine"
 
 
 @pytest.mark.parametrize(

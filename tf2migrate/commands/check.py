@@ -54,7 +54,8 @@ def _summary(checked: Checked, args: argparse.Namespace) -> Iterator[Line]:
         return
     by_hand = [each for each in findings if each.needs_person]
     repairs = sum(each.changes_results for each in findings)
-    files = f"{len({each.path for each in findings}):,} of {counted(len(checked.files), 'file')}"
+    affected = len({each.path for each in findings})
+    files = ("" if affected == len(checked.files) else f"{affected:,} of ") + counted(len(checked.files), "file")
     automatic = f"{len(findings) - len(by_hand):,} can be fixed automatically"
     yield [
         (f"{counted(len(findings), 'finding')} in {files}: ", "bold"),

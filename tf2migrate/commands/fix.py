@@ -71,6 +71,8 @@ def _print_diff(changes: list[Change]) -> None:
         else:
             sys.stdout.buffer.writelines(lines)
     sys.stdout.flush()
+    if changes and sys.stdout.isatty():
+        show([[]], sys.stdout)
 
 
 def _consequences(migration: Migration) -> Iterator[Line]:

@@ -11,6 +11,9 @@ _WRITER = """def write_if_missing(name, text):
         path.parent.mkdir(exist_ok=True)
         path.write_text(text, encoding="utf-8")
         importlib.invalidate_caches()"""
+_IMPORT = """# Imported now, so that it survives a `%cd`. The folder changed to may have more of its modules.
+import tf1_support
+tf1_support.__path__.append("tf1_support")"""
 
 
 def extended(source: str, files: dict[str, str], packages: list[str]) -> str:
@@ -28,6 +31,8 @@ def extended(source: str, files: dict[str, str], packages: list[str]) -> str:
         call = f'write_if_missing("{path}", '
         if call not in source:
             blocks.append(f"{call}{_literal(text)})")
+    if files and "\nimport tf1_support\n" not in source:
+        blocks.append(_IMPORT)
     return "\n\n".join(blocks)
 
 

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate.discover import _is_environment as is_environment
+from tf2migrate.discover import is_environment
 from tf2migrate.errors import UsageError
 from tf2migrate.migration import Migration
 from tf2migrate.source.read import source_from_bytes
