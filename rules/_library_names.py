@@ -10,12 +10,18 @@ from functools import partial
 
 from tf2migrate.analysis.library_guards import will_break
 from tf2migrate.analysis.names import Reference
+from tf2migrate.analysis.values import argument
 from tf2migrate.api.libraries import Changes
 from tf2migrate.edit.moved_names import reimport, respell
-from tf2migrate.rule import Finding, Fix, Module
+from tf2migrate.rule import Dialect, Finding, Fix, Module
 
 # A fix for a name that has no plain replacement, from the expression and the table's key.
 Rewrite = Callable[[Module, ast.expr, str], Fix | None]
+_TYPE_FAMILIES = {
+    "numpy.complex": "numpy.complexfloating",
+    "numpy.float": "numpy.floating",
+    "numpy.int": "numpy.signedinteger",
+}
 
 
 def findings(module: Module, changes: Changes, library: str, rewrite: Rewrite | None = None) -> Iterator[Finding]:
@@ -45,6 +51,19 @@ def findings(module: Module, changes: Changes, library: str, rewrite: Rewrite | 
     for word, key in _starred(module, changes):
         new = changes.moved[key]
         yield Finding(word, f"{key} is not in current {library}", Fix(f"use {new}", partial(respell, word, new)))
+
+
+def type_family_tests(module: Module) -> Iterator[tuple[ast.Call, ast.expr, str]]:
+    """Until NumPy 1.19, `issubdtype(dtype, float)` held for every size of float. Gives what says that today."""
+    for call in module.calls("numpy.issubdtype"):
+        kind = argument(call, "arg2", 1)
+        if kind is None:
+            continue
+        name = module.symbol(kind) or ""
+        if isinstance(kind, ast.Name) and not module.bindings(kind) and module.dialect is Dialect.TF1:
+            name = f"numpy.{kind.id}"
+        if name in _TYPE_FAMILIES:
+            yield call, kind, _TYPE_FAMILIES[name]
 
 
 def _starred(module: Module, changes: Changes) -> Iterator[tuple[ast.Name, str]]:

@@ -1,4 +1,4 @@
-"""A call that NumPy no longer accepts, such as tostring() or np.array(x, copy=False)."""
+"""A call that NumPy no longer accepts or now reads differently, such as tostring() or np.array(x, copy=False)."""
 
 import ast
 from collections.abc import Iterator
@@ -6,8 +6,10 @@ from functools import partial
 
 from tf2migrate.analysis.library_guards import project_defines, will_break
 from tf2migrate.analysis.values import argument, constant, has_star_arguments, value_of
-from tf2migrate.edit.moved_names import spell
+from tf2migrate.edit.moved_names import respell, spell
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+
+from ._library_names import type_family_tests
 
 _STACKING = [f"numpy.{name}" for name in ("stack", "hstack", "vstack", "dstack", "column_stack")]
 _QUANTILES = [f"numpy.{name}" for name in ("percentile", "quantile", "nanpercentile", "nanquantile")]
@@ -28,7 +30,14 @@ def _refused_by_numpy_1(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
     for call in module.calls("numpy.set_printoptions"):
         threshold = argument(call, "threshold", 1)
         if threshold and (module.symbol(threshold) == "numpy.nan" or constant(module, threshold) == "nan"):
-            yield call, "the threshold can no longer be NaN", Fix("pass np.inf", partial(_infinite, threshold))
+            yield (
+                call,
+                "the threshold can no longer be NaN",
+                Fix("pass np.inf", partial(respell, threshold, "numpy.inf")),
+            )
+    for call, kind, family in type_family_tests(module):
+        message = f"np.issubdtype now matches only one size of {module.text(kind)}"
+        yield call, message, Fix(f"test for {family}", partial(respell, kind, family))
 
 
 def _refused_by_numpy_2(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
@@ -44,11 +53,12 @@ def _refused_by_numpy_2(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
             message = "with copy=False, np.array now fails if it has to copy"
             yield call, message, Fix("copy only if needed", partial(_copy_if_needed, call, copy))
     for call in module.calls("numpy.reshape"):
-        if len(call.args) == 1 and argument(call, "newshape"):
-            yield call, "np.reshape no longer takes newshape", _renaming(call, "newshape", "shape")
+        if argument(call, "newshape"):
+            yield call, "np.reshape no longer takes newshape", Fix("drop the keyword", partial(_shape, call))
     for call in module.calls(*_QUANTILES):
         if argument(call, "interpolation"):
-            yield call, "NumPy's quantiles no longer take interpolation", _renaming(call, "interpolation", "method")
+            fix = Fix("rename it to method", partial(_method, call))
+            yield call, "NumPy's quantiles no longer take interpolation", fix
 
 
 def _is_lazy(module: Module, value: ast.expr) -> bool:
@@ -71,10 +81,6 @@ def _listed(call: ast.Call, edit: Editor) -> None:
         edit.wrap(arrays, spell(edit, "builtins.list", call) + "(", ")")
 
 
-def _infinite(threshold: ast.expr, edit: Editor) -> None:
-    edit.replace(threshold, edit.name("numpy.inf", threshold))
-
-
 def _to_bytes(call: ast.Call, edit: Editor) -> None:
     assert isinstance(call.func, ast.Attribute)
     edit.rename_attribute(call.func, "tobytes")
@@ -93,5 +99,13 @@ def _copy_if_needed(call: ast.Call, copy: ast.expr, edit: Editor) -> None:
         edit.replace(copy, "None")
 
 
-def _renaming(call: ast.Call, old: str, new: str) -> Fix:
-    return Fix(f"rename it to {new}", lambda edit: edit.rename_keyword(call, old, new))
+def _shape(call: ast.Call, edit: Editor) -> None:
+    first = call.keywords[0]
+    if len(call.args) == 1 and first.arg == "newshape":
+        edit.replace(first, edit.module.text(first).partition("=")[2].lstrip())
+    else:
+        edit.rename_keyword(call, "newshape", "shape")
+
+
+def _method(call: ast.Call, edit: Editor) -> None:
+    edit.rename_keyword(call, "interpolation", "method")

@@ -9,7 +9,7 @@ from tf2migrate.api.libraries import NUMPY_1, NUMPY_2, Changes
 from tf2migrate.edit.moved_names import spell
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
-from ._library_names import findings
+from ._library_names import findings, type_family_tests
 
 _NUMPY_2_HAS_AGAIN = ("numpy.bool", "numpy.long")
 
@@ -19,12 +19,16 @@ def check(module: Module) -> Iterator[Finding]:
     changes = NUMPY_1 if module.settings.target_version == "2.15" else NUMPY_2
     if changes is NUMPY_2 and module.references(*_NUMPY_2_HAS_AGAIN) and module.dialect is Dialect.TF2:
         changes = Changes({k: v for k, v in changes.moved.items() if k not in _NUMPY_2_HAS_AGAIN}, changes.gone)
-    return findings(module, changes, "NumPy", _rewrite)
+    left_to_302 = [kind for _, kind, _ in type_family_tests(module)]
+    return (finding for finding in findings(module, changes, "NumPy", _rewrite) if finding.at not in left_to_302)
 
 
 def _rewrite(module: Module, node: ast.expr, name: str) -> Fix | None:
     if name == "numpy.NINF":
         return Fix("use -np.inf", partial(_negative_infinity, node))
+    match module.parent(node):
+        case ast.Subscript() as cast if name == "numpy.cast" and (call := module.call_of(cast)):
+            return Fix("use astype", partial(_as_type, call, cast))
     call = module.call_of(node)
     if call is None or has_star_arguments(call):
         return None
@@ -40,6 +44,11 @@ def _rewrite(module: Module, node: ast.expr, name: str) -> Fix | None:
 def _negative_infinity(node: ast.expr, edit: Editor) -> None:
     text = "-" + edit.name("numpy.inf", node)
     edit.replace(node, f"({text})" if isinstance(edit.module.parent(node), ast.BinOp | ast.UnaryOp) else text)
+
+
+def _as_type(call: ast.Call, cast: ast.Subscript, edit: Editor) -> None:
+    edit.replace(cast, edit.name("numpy.asarray", call))
+    edit.insert(edit.module.span(call)[1], f".astype({edit.module.text(cast.slice)})")
 
 
 def _is_in(call: ast.Call, edit: Editor) -> None:
