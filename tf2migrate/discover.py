@@ -37,6 +37,8 @@ class _Patterns:
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:
         """True to ignore the path, False if a `!` line brings it back, None if no line speaks of it."""
+        if not path.startswith(self._prefix):
+            return None
         relative = path.removeprefix(self._prefix)
         verdict = self._spec.check_file(relative + "/" if is_folder else relative).include
         # pathspec lets `!folder` speak for all that is in the folder. git doesn't.
@@ -162,7 +164,7 @@ def _inherited_patterns(folder: Path, root: Path) -> list[_Patterns]:
     patterns = _read_patterns(top, ".git/info/exclude")
     for above in reversed(chain[1 : chain.index(top) + 1]):
         patterns += _read_patterns(above, ".gitignore")
-    return [each for each in patterns if folder == top or not each.verdict(str(folder), is_folder=True)]
+    return [each for each in patterns if not each.verdict(str(folder), is_folder=True)]
 
 
 def _read_patterns(folder: Path, name: str) -> list[_Patterns]:

@@ -63,11 +63,18 @@ def save(changes: Sequence[Change], root: Path) -> Outcome:
     except KeyboardInterrupt:
         outcome.interrupted = True
     finally:
-        for draft in drafts:
-            with suppress(OSError):
-                draft.unlink()
+        _clean_up(changes, drafts)
         _account_for_the_rest(changes, outcome)
     return outcome
+
+
+def _clean_up(changes: Sequence[Change], drafts: list[Path]) -> None:
+    for draft in drafts:
+        with suppress(OSError):
+            draft.unlink()
+    for folder in {change.path.parent for change in changes if change.before is None}:
+        with suppress(OSError):
+            folder.rmdir()  # Succeeds only if it was made for files that were then not written.
 
 
 def _account_for_the_rest(changes: Sequence[Change], outcome: Outcome) -> None:

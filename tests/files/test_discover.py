@@ -45,6 +45,11 @@ def test_exclude_and_the_support_folder_hold_for_named_files_too(tmp_path):
     assert found(tmp_path, *names, exclude=["./old/", str(tmp_path / "x_test.py")]) == ["main.py"]
 
 
+def test_patterns_do_not_match_the_folders_above_the_project(tmp_path):
+    make(tmp_path, "old/project/main.py")
+    assert found(tmp_path / "old/project", exclude=["old", "project"]) == ["main.py"]
+
+
 def test_skips_environments_and_copies_made_by_tools(tmp_path):
     make(tmp_path, "a/pyvenv.cfg", "b/conda-meta/history", "c/bin/activate_this.py", "env/main.py", "book.ipynb")
     make(tmp_path, "a/x.py", "b/x.py", "c/x.py", ".ipynb_checkpoints/book.ipynb", "._main.py")

@@ -70,6 +70,13 @@ def test_other_lines_get_no_finding(project, cell):
     assert notebook_project(project, cell).codes() == []
 
 
+def test_an_import_after_a_magic_is_fixed_in_place(project):
+    program = notebook_project(project, "%time import tensorflow as tf", "x = tf.contrib.layers.xavier_initializer()")
+    assert program.fix().remaining == []
+    assert cells_of(program)[0].startswith("%time import tensorflow.compat.v1 as tf")
+    assert "contrib" not in cells_of(program)[1]
+
+
 def test_the_install_follows_the_target_version(project):
     program = notebook_project(project, "!pip install tensorflow==1.15")
     program.fix(target_version="2.15")

@@ -114,8 +114,9 @@ def test_lines_inserted_at_a_cells_edges_stay_in_it(cell, expected):
 def test_an_edit_that_the_cells_cannot_hold_is_refused(cells, old, new):
     source = notebook(*cells)
     start = source.text.index(old)
-    with pytest.raises(SourceError):
-        source.edited([Edit(start, start + len(old), new)])
+    for action in (source.validate, source.edited):
+        with pytest.raises(SourceError):
+            action([Edit(start, start + len(old), new)])
 
 
 @pytest.mark.parametrize("broken", ["print 'a'", "x = 1 + \\", "text = '''open", "x = '\ud800'"])

@@ -123,7 +123,7 @@ def test_running_out_of_room_in_the_middle_of_a_write_changes_nothing(tmp_path):
 
     assert in_child(cramped) == 4
     assert changes_in(tmp_path) == changes
-    assert names_in(tmp_path) == ["a.py", "b.py", "c.py"]
+    assert sorted(os.listdir(tmp_path)) == ["a.py", "b.py", "c.py"]
 
 
 @pytest.mark.parametrize("step", range(20))

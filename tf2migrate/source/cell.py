@@ -1,7 +1,7 @@
 """One code cell: the Python text that stands for it, and the way back from edits of that text."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tf2migrate.source.magics import Kind, Span, find_magics, is_python, mask
 from tf2migrate.source.newlines import normalized, splice_keeping_endings
@@ -28,9 +28,13 @@ class Cell:
             parse_python(self.text + "\n", number)
         except SourceError as error:
             location = self._relocated(error.location)
-            self.problem = SourceError(error.message, location, Lines(self.code).line(location.line))
+            self.problem = SourceError(error.message, location, self._lines.line(location.line))
             self.text = ""
             self.spans = []
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self.code)
 
     def _stand_in(self, span: Span) -> str:
         return mask(self.code[span.start : span.end]) if span.kind is Kind.OPAQUE else ""
@@ -51,10 +55,10 @@ class Cell:
         return offset
 
     def locate(self, offset: int) -> Location:
-        return Lines(self.code).locate(max(0, min(self.code_offset(offset), len(self.code) - 1)), self.number)
+        return self._lines.locate(max(0, min(self.code_offset(offset), len(self.code) - 1)), self.number)
 
     def line_at(self, offset: int) -> str:
-        return Lines(self.code).line(self.locate(offset).line)
+        return self._lines.line(self.locate(offset).line)
 
     def magics(self, start: int) -> Iterator[Magic]:
         """`start` is the cell's offset in the notebook's text."""
@@ -67,6 +71,14 @@ class Cell:
             if not cell_magic and words.lstrip().startswith("%%"):
                 cell_magic = words.split()[0].removeprefix("%%")
             yield Magic(start + span.start, words, self.number, cell_magic)
+
+    def validate(self, ordered: list[Edit]) -> None:
+        """Reading the cell again is slow, and only an edit on a magic's line can fail that way."""
+        for edit in map(self._moved, ordered):
+            first, last = self.code.rfind("\n", 0, edit.start), self.code.find("\n", edit.end)
+            if any(first < span.end and span.start <= last for span in self.spans):
+                self.edited(ordered)
+                return
 
     def edited(self, ordered: list[Edit]) -> str:
         """Applies edits of `text`, and returns what the notebook should store."""

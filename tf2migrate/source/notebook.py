@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tf2migrate.source import notebook_json, setup_cell
-from tf2migrate.source.cell import read_cell
+from tf2migrate.source.cell import Cell, read_cell
 from tf2migrate.source.notebook_json import Value
 from tf2migrate.source.syntax import merge_conflict, parse_python
 from tf2migrate.source.text import Edit, Location, Magic, Source, SourceError, in_order, splice
@@ -56,10 +56,11 @@ class Notebook(Source):
         return [magic for start, cell in zip(self._starts, self._cells, strict=True) for magic in cell.magics(start)]
 
     def edited(self, edits: Iterable[Edit]) -> "Notebook":
-        return self._with_sources(self._edited_sources(edits))
+        return self._with_sources({cell.number: cell.edited(own) for cell, own in self._by_cell(edits).items()})
 
     def validate(self, edits: Iterable[Edit]) -> None:
-        self._edited_sources(edits)
+        for cell, own in self._by_cell(edits).items():
+            cell.validate(own)
 
     def file_line(self, location: Location) -> int:
         """The line of the JSON file that holds a place in a cell."""
@@ -70,8 +71,8 @@ class Notebook(Source):
         holder = lines[min(location.line, len(lines)) - 1] if lines else source
         return self._json.count("\n", 0, holder.start) + 1
 
-    def _edited_sources(self, edits: Iterable[Edit]) -> dict[int, str]:
-        by_cell: dict[int, list[Edit]] = {}
+    def _by_cell(self, edits: Iterable[Edit]) -> dict[Cell, list[Edit]]:
+        by_cell: dict[Cell, list[Edit]] = {}
         for edit in in_order(edits):
             if not self._cells:
                 raise SourceError("has no code cell to hold the fix")
@@ -80,9 +81,8 @@ class Notebook(Source):
             if self.text[start + length : edit.end].strip("\n"):
                 raise SourceError("the fix would span two cells", self.locate(edit.start))
             inside = Edit(min(edit.start - start, length), min(edit.end - start, length), edit.text)
-            by_cell.setdefault(index, []).append(inside)
-        cells = self._cells
-        return {cells[index].number: cells[index].edited(own) for index, own in by_cell.items()}
+            by_cell.setdefault(self._cells[index], []).append(inside)
+        return by_cell
 
     def to_bytes(self) -> bytes:
         return self._data

@@ -9,7 +9,7 @@ from typing import Any
 _DECODER = json.JSONDecoder()
 _PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
 _ESCAPE = re.compile(r"\\ud[89ab]\w\w\\u\w{4}|\\u\w{4}|\\.", re.IGNORECASE)
-_WIDE_ESCAPE = re.compile(r"(?<!\\)\\u(?!00[0-7])[0-9a-fA-F]{4}")
+_WIDE_ESCAPE = re.compile(r"\\u(?<!\\\\u)(?!00[0-7])[0-9a-fA-F]{4}")
 
 
 @dataclass(frozen=True)
