@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
-from tf2migrate.analysis.dialect import Dialect, runs_in_graph
+from tf2migrate.analysis import keras_batch_norm, keras_names
+from tf2migrate.analysis.dialect import runs_in_graph
 from tf2migrate.analysis.guards import is_guarded
+from tf2migrate.analysis.keras_arguments import argument_causes
+from tf2migrate.analysis.keras_evidence import graph_use
+from tf2migrate.analysis.keras_files import file_causes
+from tf2migrate.analysis.keras_model_causes import model_causes
+from tf2migrate.analysis.keras_optimizers import optimizer_causes
+from tf2migrate.analysis.keras_session import session_setups
+from tf2migrate.analysis.keras_training import mismatches
 from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, Cause, keras_uses, near_keras, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import is_under
+from tf2migrate.analysis.version_checks import is_spared
+from tf2migrate.api import keras_table
 
 # TF1's layers and RNN cells are subclasses of Keras 2's, by whichever name they are reached.
 BUILT_ON_KERAS2 = (
@@ -26,6 +37,12 @@ BUILT_ON_KERAS2 = (
 )
 _NEEDS_NO_KERAS = ("tensorflow.contrib.seq2seq.sequence_loss", "tensorflow.python.layers.utils")
 _MAKES_NO_TENSORS = ("", "__version__", "datasets", "preprocessing", "utils")
+_LOADS_WEIGHTS = re.compile(r"(?:load|set)_weights")
+
+
+def needs_graph(module: Module) -> Cause | None:
+    """What in this file's use of Keras needs eager execution off."""
+    return graph_use(module) or keras_batch_norm.frozen_in_ready_model(module)
 
 
 def first_cause(module: Module) -> Cause | None:
@@ -34,16 +51,18 @@ def first_cause(module: Module) -> Cause | None:
 
 def _causes(module: Module) -> Iterator[Cause]:
     yield from _tf1_layers(module)
-    if near_keras(module) and not program_has(module, IMPORTS_KERAS2):
-        yield from _keras_in_graph(module)
+    if not near_keras(module) or program_has(module, IMPORTS_KERAS2):
+        return
+    yield from filter(None, [needs_graph(module)])
+    yield from _keras_in_graph(module)
+    for find in (_removed_names, _changed_training, optimizer_causes, argument_causes, model_causes, file_causes):
+        yield from (cause for cause in find(module) if not is_guarded(module, cause.node))
 
 
 def _tf1_layers(module: Module) -> Iterator[Cause]:
     references = module.references(*BUILT_ON_KERAS2)
     for reference in sorted(references, key=lambda reference: isinstance(reference.node, ast.alias)):
-        if any(is_under(reference.name, name) for name in _NEEDS_NO_KERAS):
-            continue
-        if is_guarded(module, reference.node) and module.dialect not in (Dialect.TF1, Dialect.COMPAT):
+        if any(is_under(reference.name, name) for name in _NEEDS_NO_KERAS) or is_spared(module, reference.node):
             continue
         yield Cause(reference.node, reference.name.replace("tensorflow", "tf", 1), "is built on Keras 2")
 
@@ -54,3 +73,35 @@ def _keras_in_graph(module: Module) -> Iterator[Cause]:
             if runs_in_graph(module):
                 yield Cause(use.node, f"{use.spelled} in graph mode", "works only on Keras 2")
             return
+
+
+def _removed_names(module: Module) -> Iterator[Cause]:
+    for use in keras_uses(module):
+        entry = keras_table.lookup(use.name)
+        if (
+            entry is None
+            or entry.is_module
+            or (isinstance(use.node, ast.alias) and keras_names.is_unused(module, use.node))
+        ):
+            continue
+        if use.home in keras_names.CUDNN:
+            if program_has(module, _LOADS_WEIGHTS):
+                yield Cause(use.node, "loading CuDNN weights", "works only on Keras 2")
+        elif use.home == "backend.set_session" and session_setups(module):
+            continue
+        elif use.home.startswith("optimizers.legacy.") or (
+            keras_names.destination(module, use, keras2=False) is None
+            and keras_names.destination(module, use, keras2=True)
+        ):
+            yield Cause(use.node, use.spelled, "is not in Keras 3")
+
+
+def _changed_training(module: Module) -> Iterator[Cause]:
+    for use in keras_batch_norm.frozen_in_tf1(module) or keras_batch_norm.frozen_untrained(module):
+        yield Cause(use.node, "frozen batch normalization", "can use TF1's batch statistics only on Keras 2")
+    if call := keras_batch_norm.trained_on_images(module):
+        yield Cause(call, "batch normalization of images", "learns another moving variance on Keras 3")
+    found, can_toggle = mismatches(module)
+    for mismatch in found:
+        if mismatch.is_adversarial and not can_toggle:
+            yield Cause(mismatch.call, "freezing a model after compile", "trains other weights on Keras 3")

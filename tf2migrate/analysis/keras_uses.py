@@ -90,6 +90,10 @@ def _uses(module: Module) -> list[Use]:
         root = reference.qualname.removesuffix(name).rstrip(".")
         if not any(is_under(name, internal) for internal in ("src", "api", "_tf_keras")):
             uses.append(Use(reference.node, root, name, keras_table.home(name), reference.lender is not None))
+    for reference in module.references("tensorflow.optimizers"):  # TF2's other name for Keras's
+        name = reference.name.removeprefix("tensorflow.")
+        if not isinstance(reference.node, ast.alias):
+            uses.append(Use(reference.node, TF_KERAS, name, keras_table.home(name), reference.lender is not None))
     return uses
 
 

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from tf2migrate.analysis.dialect import runs_in_graph
 from tf2migrate.analysis.import_graph import reachable
-from tf2migrate.analysis.keras2_causes import first_cause
+from tf2migrate.analysis.keras2_causes import first_cause, needs_graph
 from tf2migrate.analysis.keras_evidence import keras3_only
-from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, program_has
+from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, KERAS2, STANDALONE, Use, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.project import Project
 
@@ -43,6 +44,23 @@ def on_keras2(module: Module) -> bool:
         or program_has(module, IMPORTS_KERAS2)
         or moves_to_keras2(module)
     )
+
+
+def is_keras2(module: Module, use: Use) -> bool:
+    """Whether this name is Keras 2's once the program is fixed. A program may import both on purpose."""
+    if use.root == KERAS2 or module.settings.target_version == "2.15" or moves_to_keras2(module):
+        return True
+    return use.root != STANDALONE and program_has(module, SETS_VARIABLE)
+
+
+def graph_line(module: Module) -> Line | None:
+    """The line whose use of Keras needs eager execution off in this program."""
+    project = module.project
+    return project.memo((graph_line, module.path), lambda: _nearest(project, project.program(module.path), _graph_line))
+
+
+def in_graph(module: Module) -> bool:
+    return runs_in_graph(module) or graph_line(module) is not None
 
 
 def moves_to_keras2(module: Module) -> bool:
@@ -111,6 +129,11 @@ def _line_in(project: Project, path: Path, find: Callable[[Module], Line | None]
 
 def _keras2_line(module: Module) -> Line | None:
     cause = module.memo(first_cause)
+    return cause and Line(module.path, module.place(cause.node), cause.what, cause.problem)
+
+
+def _graph_line(module: Module) -> Line | None:
+    cause = needs_graph(module)
     return cause and Line(module.path, module.place(cause.node), cause.what, cause.problem)
 
 

@@ -5,9 +5,30 @@ from __future__ import annotations
 import ast
 import re
 
-from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE
+from tf2migrate.analysis.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
+from tf2migrate.analysis.names import V1, is_under
 from tf2migrate.analysis.scopes import bound_name
 from tf2migrate.edit.editor import Editor
+
+
+def spell(edit: Editor, name: str, at: ast.AST) -> str:
+    """How to write a full Keras name. On Keras 2, compat.v1.keras has other classes than tf.keras."""
+    return edit.name(V1, at) + name.removeprefix(V1) if is_under(name, V1_KERAS) else edit.name(name, at)
+
+
+def spell_home(edit: Editor, home: str, at: ast.AST) -> str:
+    """How to write a public Keras name, from the package that the file takes Keras from."""
+    roots = {use.root for use in keras_uses(edit.module)}
+    return edit.name(f"{next((root for root in (KERAS2, STANDALONE) if root in roots), TF_KERAS)}.{home}", at)
+
+
+def spell_beside(edit: Editor, use: Use, home: str) -> str:
+    """How to write another name from the same Keras as `use`."""
+    return spell(edit, f"{TF_KERAS if use.root == PRIVATE else use.root}.{home}", use.node)
+
+
+def use_legacy_optimizer(use: Use, name: str, edit: Editor) -> None:
+    edit.replace(use.node, spell_beside(edit, use, f"optimizers.legacy.{name}"))
 
 
 def switch_to_tf_keras(edit: Editor, aliases: list[ast.alias]) -> None:

@@ -1,0 +1,50 @@
+"""An optimizer's `lr=` or `decay=` raises, or is accepted and ignored."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.analysis.guards import is_guarded
+from tf2migrate.analysis.keras_optimizers import decay_of, default_rate, is_legacy, optimizer_calls
+from tf2migrate.analysis.keras_uses import Use
+from tf2migrate.analysis.keras_version import is_keras2
+from tf2migrate.analysis.values import argument
+from tf2migrate.edit.keras_calls import drop, rename
+from tf2migrate.edit.keras_imports import spell_beside, use_legacy_optimizer
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+
+
+@rule("TFM422", "keras-rate-keyword")
+def check(module: Module) -> Iterator[Finding]:
+    for use, call, name in optimizer_calls(module):
+        rate, decay = argument(call, "lr"), argument(call, "decay")
+        if not (rate or decay) or is_guarded(module, call):
+            continue
+        keras2 = is_keras2(module, use)
+        if keras2 and is_legacy(use):
+            continue
+        if rate:
+            effect = "is ignored, and the rate stays at its default" if keras2 else "raises on Keras 3"
+            yield Finding(
+                rate, f"lr= {effect}", Fix("pass learning_rate=", partial(rename, call, "lr", "learning_rate"))
+            )
+        if decay and not decay_of(module, call):
+            yield Finding(decay, "decay= is gone", Fix("leave it out", partial(drop, call, decay)))
+        elif decay and keras2:
+            fix = Fix(f"use optimizers.legacy.{name}", partial(use_legacy_optimizer, use, name))
+            yield Finding(decay, "decay= raises, except in the legacy optimizers", fix)
+        elif decay:
+            fix = Fix("use the InverseTimeDecay schedule", partial(_use_schedule, use, call, name, decay))
+            yield Finding(decay, "Keras 3 ignores decay=, so the rate never falls", fix)
+
+
+def _use_schedule(use: Use, call: ast.Call, name: str, decay: ast.expr, edit: Editor) -> None:
+    """`decay` divided the rate by 1 + decay * step."""
+    schedule = spell_beside(edit, use, "optimizers.schedules.InverseTimeDecay")
+    rest = f", decay_steps=1, decay_rate={edit.module.text(decay)})"
+    rate = argument(call, "learning_rate", 0) or argument(call, "lr")
+    edit.remove_argument(call, decay)
+    if rate:
+        edit.replace(rate, f"{schedule}({edit.module.text(rate)}{rest}")
+    else:
+        edit.add_argument(call, f"learning_rate={schedule}({default_rate(edit.module, use, name)}{rest}")

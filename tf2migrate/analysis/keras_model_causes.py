@@ -1,0 +1,127 @@
+"""Ways of building, inspecting and feeding a model that Keras 3 has no equal of."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tf2migrate.analysis import keras_models, keras_symbolic
+from tf2migrate.analysis.keras_evidence import written_for_keras2
+from tf2migrate.analysis.keras_models import is_layer, is_model, origins, receiver
+from tf2migrate.analysis.keras_uses import Cause, called_home, program_has
+from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.values import argument, constant, dotted
+
+WORKER_DEFAULTS = {"workers": 1, "use_multiprocessing": False}
+FEEDING_METHODS = ("fit", "evaluate", "predict", "fit_generator", "evaluate_generator", "predict_generator")
+_GONE_FROM_BOTH = (
+    "get_input_at", "get_input_shape_at", "get_output_at", "get_output_shape_at", "inbound_nodes", "outbound_nodes",
+    "updates",
+)  # fmt: skip
+_GONE_FROM_LAYERS = ("input_shape", "output_shape")
+_GONE_FROM_MODELS = ("input_names", "reset_states")
+_SHAPE_MEMBERS = ("as_list", "dims", "ndims", "rank")
+_SAVES_MODELS = re.compile(r"\.save\(|save_model|ModelCheckpoint|to_json|clone_model")
+_FEEDS_GENERATORS = re.compile(r"\.(?:fit|evaluate|predict)_generator\(|steps_per_epoch")
+
+
+def model_causes(module: Module) -> Iterator[Cause]:
+    yield from _symbolic_tensors(module)
+    yield from _attributes(module)
+    yield from _feeding(module)
+    yield from _shared_metrics(module)
+
+
+def _symbolic_tensors(module: Module) -> Iterator[Cause]:
+    tensors = keras_symbolic.symbolic(module)
+    if not tensors:
+        return
+    for call in module.method_calls("add_loss", "add_metric"):
+        if any(each in tensors for each in call.args):
+            yield Cause(call, "a loss or metric on a symbolic tensor", "raises on Keras 3")
+    for call, inputs in keras_symbolic.operations(module):
+        if not inputs or program_has(module, _SAVES_MODELS):
+            yield Cause(call, f"{dotted(call.func)} on a symbolic tensor", "raises on Keras 3")
+    for node in module.attributes("get_shape", "set_shape", "op", *_SHAPE_MEMBERS):
+        owner = node.value
+        is_shape = node.attr in _SHAPE_MEMBERS and isinstance(owner, ast.Attribute) and owner.attr == "shape"
+        if (owner.value if isinstance(owner, ast.Attribute) and is_shape else owner) in tensors:
+            yield Cause(node, f".{node.attr} of a symbolic tensor", "is not in Keras 3")
+
+
+def _attributes(module: Module) -> Iterator[Cause]:
+    for node in module.attributes(*_GONE_FROM_BOTH, *_GONE_FROM_LAYERS, *_GONE_FROM_MODELS):
+        if not isinstance(node.ctx, ast.Load) or _may_be_own(module, node):
+            continue
+        on_layer = node.attr not in _GONE_FROM_MODELS and is_layer(module, node.value)
+        if on_layer or (node.attr not in _GONE_FROM_LAYERS and is_model(module, node.value)):
+            yield Cause(node, f".{node.attr} of a {'layer' if on_layer else 'model'}", "is not in Keras 3")
+    if not written_for_keras2(module):
+        return
+    for node in module.attributes("metrics_names"):
+        yield Cause(node, "metrics_names", "doesn't list the metrics on Keras 3")
+    for node in module.attributes("input", "output"):
+        if any(home.endswith("Sequential") for home in keras_models.classes_of(module, node.value)):
+            yield Cause(node, f".{node.attr} of a Sequential model", "raises on Keras 3")
+    for node in module.attributes("trainable_weights", "non_trainable_weights"):
+        if isinstance(node.ctx, ast.Store) and keras_models.base_homes(module, module.enclosing(node, ast.ClassDef)):
+            yield Cause(node, f"setting {node.attr}", "raises on Keras 3")
+    for node in module.attributes(*_SHAPE_MEMBERS):
+        if dotted(node.value) == "input_shape" and keras_models.base_homes(
+            module, module.enclosing(node, ast.ClassDef)
+        ):
+            yield Cause(node, f"input_shape.{node.attr}", "raises on Keras 3, where a shape is a tuple")
+
+
+def _may_be_own(module: Module, node: ast.Attribute) -> bool:
+    """Whether the program defines this attribute itself, or asks before it reads it."""
+    name = node.attr
+    return dotted(node.value) == "self" or program_has(
+        module, re.compile(rf"def {name}\b|\.{name} =|attr\(.*['\"]{name}")
+    )
+
+
+def _feeding(module: Module) -> Iterator[Cause]:
+    for call in module.method_calls(*FEEDING_METHODS):
+        for name, default in WORKER_DEFAULTS.items():
+            given = argument(call, name)
+            if given and constant(module, given, ...) != default and is_fed_model(module, call):
+                yield Cause(given, f"{name}= in a model's methods", "is not in Keras 3")
+    if not written_for_keras2(module):
+        return
+    for call in module.method_calls("fit", "fit_generator"):
+        data = argument(call, "generator", 0) or argument(call, "x")
+        steps = argument(call, "steps_per_epoch", 1 if "generator" in (dotted(call.func) or "") else None)
+        if data and steps and module.text(steps) != f"len({module.text(data)})" and _has_length(module, data):
+            yield Cause(steps, "steps_per_epoch on a Sequence", "cuts every other epoch short on Keras 3")
+    for batch in module.nodes(ast.Yield, ast.Return) if program_has(module, _FEEDS_GENERATORS) else ():
+        if isinstance(batch, ast.Yield) or getattr(module.function(batch), "name", "") == "__getitem__":
+            value = batch.value  # type: ignore[attr-defined]
+            parts = value.elts if isinstance(value, ast.Tuple) else [value]
+            if any(isinstance(part, ast.List) for part in parts):
+                yield Cause(batch, "a batch that holds a list", "raises on Keras 3")
+
+
+def is_fed_model(module: Module, call: ast.Call) -> bool:
+    return (dotted(call.func) or "").endswith("_generator") or is_model(module, receiver(call))
+
+
+def _has_length(module: Module, data: ast.expr) -> bool:
+    """A Sequence, such as ImageDataGenerator's iterators, and not an endless generator."""
+    made = [origin for _, origin in origins(module, data) if isinstance(origin, ast.Call)]
+    flows = any(isinstance(call.func, ast.Attribute) and call.func.attr.startswith("flow") for call in made)
+    return flows or any(home.endswith(("Sequence", "Generator")) for home in keras_models.classes_of(module, data))
+
+
+def _shared_metrics(module: Module) -> Iterator[Cause]:
+    for call in keras_models.compile_calls(module):
+        metrics = argument(call, "metrics", 2)
+        if not isinstance(metrics, ast.List) or not metrics.elts:
+            continue
+        for owner, origin in origins(module, receiver(call)):
+            is_functional = isinstance(origin, ast.Call) and called_home(owner, origin).endswith("Model")
+            outputs = (argument(origin, "outputs", 1) or argument(origin, "output")) if is_functional else None  # type: ignore[arg-type]
+            count = len(outputs.elts) if isinstance(outputs, ast.List | ast.Tuple) else 1
+            if count > 1 and (count != len(metrics.elts) or written_for_keras2(module)):
+                yield Cause(metrics, "one list of metrics for several outputs", "is not applied to each on Keras 3")

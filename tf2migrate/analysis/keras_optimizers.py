@@ -1,0 +1,82 @@
+"""Keras optimizers, whether they are made by a call or named in `compile`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tf2migrate.analysis.dialect import Dialect
+from tf2migrate.analysis.keras_models import compile_calls, is_model, origins, receiver
+from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, V1_KERAS, Cause, Use, all_keras_calls, program_has
+from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.values import argument, constant, has_star_arguments, value_of
+
+CLASSES = ("Adadelta", "Adagrad", "Adam", "Adamax", "Ftrl", "Nadam", "RMSprop", "SGD")
+_BY_NAME = {name.lower(): name for name in CLASSES}
+_HOMES = {f"optimizers.{legacy}{name}": name for name in CLASSES for legacy in ("", "legacy.")}
+# Where standalone Keras 2.2 differed from every tf.keras since 1.14.
+STANDALONE_DEFAULTS = {
+    "Adadelta": {"learning_rate": "1.0"},
+    "Adagrad": {"learning_rate": "0.01", "initial_accumulator_value": "0.0"},
+    "Adamax": {"learning_rate": "0.002"},
+    "Nadam": {"learning_rate": "0.002"},
+}
+_IMPORTS_STANDALONE = re.compile(r"(?:^|\n)\s*(?:import|from) keras\b")
+_HANDLES_RATE = re.compile(r"ReduceLROnPlateau|LearningRateScheduler|(?:opt\w*|sgd|adam)\.(?:lr|learning_rate|decay)\b")
+
+
+def optimizer_calls(module: Module) -> list[tuple[Use, ast.Call, str]]:
+    return [(use, call, _HOMES[use.home]) for use, call in all_keras_calls(module) if use.home in _HOMES]
+
+
+def named_optimizers(module: Module) -> list[tuple[ast.expr, str]]:
+    """The strings that name an optimizer in `compile`, each with its class."""
+    given = (argument(call, "optimizer", 0) for call in compile_calls(module))
+    names = ((node, str(constant(module, node)).lower()) for node in given if node)
+    return [(node, _BY_NAME[name]) for node, name in names if name in _BY_NAME]
+
+
+def is_standalone(module: Module, use: Use | None = None) -> bool:
+    """Whether the name, or without one the program, came from the standalone package before any fix."""
+    return (use is None or use.root in (STANDALONE, KERAS2)) and program_has(module, _IMPORTS_STANDALONE)
+
+
+def is_legacy(use: Use) -> bool:
+    """On Keras 2, whether this is the optimizer that TF 1.15 had."""
+    return use.root == V1_KERAS or use.home.startswith("optimizers.legacy.")
+
+
+def default_rate(module: Module, use: Use, name: str) -> str:
+    is_old = module.dialect is Dialect.TF1 and is_standalone(module, use) and name in STANDALONE_DEFAULTS
+    return STANDALONE_DEFAULTS[name]["learning_rate"] if is_old else "0.01" if name == "SGD" else "0.001"
+
+
+def decay_of(module: Module, call: ast.Call) -> ast.expr | None:
+    decay = argument(call, "decay")
+    return None if constant(module, decay) == 0 else decay
+
+
+def optimizer_causes(module: Module) -> Iterator[Cause]:
+    for _, call, name in optimizer_calls(module):
+        if decay_of(module, call) and (
+            name == "Nadam" or has_star_arguments(call) or program_has(module, _HANDLES_RATE)
+        ):
+            yield Cause(call, f"{name}(decay=)", "has no Keras 3 form whose rate the program can read or set")
+        elif decay_of(module, call) and _has_schedule(module, call):
+            yield Cause(call, f"{name}(decay=)", "has no Keras 3 form on top of a schedule")
+        if name == "Nadam" and module.dialect is Dialect.TF1:
+            yield Cause(call, "Nadam", "takes other steps on Keras 3")
+    for node, name in named_optimizers(module):
+        if name == "Nadam" and module.dialect is Dialect.TF1:
+            yield Cause(node, "Nadam", "takes other steps on Keras 3")
+    for call in compile_calls(module):
+        given = argument(call, "optimizer", 0)
+        made_by = [owner.called(origin) or "" for owner, origin in origins(module, given)] if given else []
+        if any(name.startswith("tensorflow.train.") for name in made_by) and is_model(module, receiver(call)):
+            yield Cause(call, "a tf.train optimizer in compile", "raises on Keras 3")
+
+
+def _has_schedule(module: Module, call: ast.Call) -> bool:
+    rate = argument(call, "learning_rate", 0)
+    return rate is not None and "schedule" in (module.called(value_of(module, rate)) or "")

@@ -1,0 +1,244 @@
+"""Follows a file's models through compile, `.trainable` and training, in the order that they run.
+
+Keras 2 trains what was trainable at `compile`, and Keras 3 what is trainable at the first step.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tf2migrate.analysis.keras_models import TRAINING_METHODS, compile_calls
+from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.values import dotted
+
+_MOST_DEPTH = 5
+_MOST_CALLS_FOLLOWED = 500
+
+
+@dataclass(eq=False)
+class _Thing:
+    """Whatever a call returned: a model, a layer, or a tensor that passed through its `parts`."""
+
+    parts: set[_Thing] = field(default_factory=set)
+    definition: ast.ClassDef | None = None
+    trainable: bool | None = True  # None: not known
+    compiled: dict[_Thing, bool | None] | None = None
+    is_trained: bool = False
+
+
+Value = _Thing | bool | None
+Names = dict[str, Value]
+
+
+class Mismatch(NamedTuple):
+    """A training call that finds `part` otherwise than `compile` did."""
+
+    call: ast.Call
+    part: str | None  # how to write it at the call
+    compiled_as: bool
+    is_whole_model: bool
+    is_adversarial: bool  # the part is trained both alone and inside another model
+
+
+class Mismatches(NamedTuple):
+    found: list[Mismatch]
+    can_toggle: bool  # setting the part's flag around each call restores just what `compile` saw
+
+
+def mismatches(module: Module) -> Mismatches:
+    return module.memo(_mismatches)
+
+
+def _mismatches(module: Module) -> Mismatches:
+    toggles = [node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store)]
+    if not toggles or not compile_calls(module):
+        return Mismatches([], True)
+    run = _Run(module)
+    run.everything()
+    found: dict[ast.Call, Mismatch] = {}
+    parts = set()
+    for call, model, part, spelling, compiled_as in run.differences:
+        shared = any(other is not part and other.is_trained and part in other.parts for other in run.compiled)
+        is_adversarial = part.is_trained and shared and compiled_as is (part is model)
+        if call not in found or is_adversarial:
+            found[call] = Mismatch(call, spelling, compiled_as, part is model, is_adversarial)
+        parts.add(part)
+    frozen_when_made = any(keyword.arg == "trainable" for keyword in module.nodes(ast.keyword))
+    can_toggle = (
+        all(run.toggled.get(toggle) == parts for toggle in toggles)
+        and len(parts) == 1
+        and not frozen_when_made
+        and not run.agreeing & found.keys()
+        and all(each.part and _is_plain(module.statement(each.call)) for each in found.values())
+    )
+    return Mismatches(list(found.values()), can_toggle)
+
+
+def _is_plain(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr | ast.Assign | ast.AugAssign | ast.AnnAssign)
+
+
+class _Run:
+    """Runs every branch and loop body once, following calls of the file's own functions and methods."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.compiled: list[_Thing] = []
+        self.differences: list[tuple[ast.Call, _Thing, _Thing, str | None, bool]] = []
+        self.agreeing: set[ast.Call] = set()
+        self.toggled: dict[ast.AST, set[_Thing]] = {}
+        self._globals: Names = {}
+        self._attributes: dict[tuple[_Thing, str], Value] = {}
+        self._entered: list[ast.AST] = []
+        self._stack: list[ast.AST] = []
+
+    def everything(self) -> None:
+        body = self.module.tree.body
+        self._block(body, self._globals)
+        for definition in reversed(body):
+            if isinstance(definition, ast.FunctionDef) and definition not in self._entered:
+                self._enter(definition, [], {})
+            elif isinstance(definition, ast.ClassDef) and definition not in self._entered:
+                instance = self._instance(definition, [], {})
+                for method in definition.body:
+                    if isinstance(method, ast.FunctionDef) and method not in self._entered:
+                        self._enter(method, [instance], {})
+
+    def _block(self, statements: list[ast.stmt], names: Names) -> None:
+        pending = statements[::-1]
+        while pending:
+            match statement := pending.pop():
+                case ast.Assign(targets=stores, value=ast.Tuple(elts=values)) if isinstance(stores[0], ast.Tuple):
+                    for store, value in zip(stores[0].elts, [self._value(v, names) for v in values], strict=False):
+                        self._store(store, value, names)
+                case ast.Assign(targets=stores, value=expression):
+                    value = self._value(expression, names)
+                    for store in stores:
+                        self._store(store, value, names)
+                case ast.Return(value=ast.expr() as expression):
+                    names["return"] = self._value(expression, names)
+                case ast.Expr(value=expression) | ast.AugAssign(value=expression):
+                    self._value(expression, names)
+                case ast.For(target=ast.Name(id=name), iter=ast.Attribute(value=owner, attr="layers"), body=body):
+                    # Setting every layer's flag comes to setting the model's.
+                    names[name] = self._value(owner, names) if all(map(_is_plain, body)) else None
+                    names[f"layer {name}"] = True
+                    pending += body[::-1]
+                case ast.For() | ast.While() | ast.If() | ast.With() | ast.Try():
+                    fields = ("finalbody", "orelse", "body")
+                    pending += [inner for name in fields for inner in getattr(statement, name, [])[::-1]]
+
+    def _store(self, target: ast.expr, value: Value, names: Names) -> None:
+        owner = self._value(target.value, names) if isinstance(target, ast.Attribute) else None
+        if isinstance(target, ast.Name):
+            names[target.id] = value
+        elif isinstance(target, ast.Attribute) and isinstance(owner, _Thing):
+            if target.attr != "trainable":
+                self._attributes[owner, target.attr] = value
+                return
+            for thing in (owner, *owner.parts):
+                thing.trainable = value if isinstance(value, bool) else None
+            if f"layer {dotted(target.value)}" not in names:
+                self.toggled.setdefault(target, set()).add(owner)
+
+    def _value(self, node: ast.expr, names: Names, depth: int = 20) -> Value:
+        match node if depth else None:
+            case ast.Constant(value=bool() as flag):
+                return flag
+            case ast.Name(id=name):
+                return names.get(name) if name in names else self._globals.get(name)
+            case ast.Attribute(value=holder, attr=name):
+                owner = self._value(holder, names, depth - 1)
+                if not isinstance(owner, _Thing):
+                    return None
+                return _made_from([owner]) if name in ("output", "outputs") else self._attributes.get((owner, name))
+            case ast.Call() as call:
+                return self._call(call, names, depth - 1)
+            case ast.List(elts=items) | ast.Tuple(elts=items):
+                return _made_from([self._value(item, names, depth - 1) for item in items])
+            case ast.BinOp(left=left, right=right):
+                return _made_from([self._value(side, names, depth - 1) for side in (left, right)])
+            case ast.Subscript(value=holder):
+                return _made_from([self._value(holder, names, depth - 1)])
+        return None
+
+    def _call(self, call: ast.Call, names: Names, depth: int) -> Value:
+        arguments = [self._value(each, names, depth) for each in call.args]
+        keywords = {each.arg or "": self._value(each.value, names, depth) for each in call.keywords}
+        found = self.module.definition(call.func)
+        if found and found[0] is self.module:
+            if isinstance(found[1], ast.ClassDef):
+                return self._instance(found[1], arguments, keywords)
+            return self._enter(found[1], arguments, keywords)
+        owner = self._value(call.func.value, names, depth) if isinstance(call.func, ast.Attribute) else None
+        if isinstance(call.func, ast.Attribute) and isinstance(owner, _Thing):
+            name = call.func.attr
+            if method := _method(owner.definition, name):
+                return self._enter(method, [owner, *arguments], keywords)
+            if (owner, name) not in self._attributes:
+                self._keras_method(call, name, owner, arguments, names)
+                return None
+        callee = (
+            None if owner is None and isinstance(call.func, ast.Attribute) else self._value(call.func, names, depth)
+        )
+        return _made_from([callee, *arguments, *keywords.values()])
+
+    def _keras_method(self, call: ast.Call, name: str, model: _Thing, arguments: list[Value], names: Names) -> None:
+        if name == "add":
+            model.parts |= _made_from(arguments).parts
+        elif name == "compile":
+            model.compiled = {thing: thing.trainable for thing in (model, *model.parts)}
+            self.compiled.append(model)
+        elif name in TRAINING_METHODS and model.compiled:
+            model.is_trained = True
+            changed = {part: was for part, was in model.compiled.items() if {was, part.trainable} == {True, False}}
+            inner = {inner for part in changed for inner in part.parts}
+            for part in changed.keys() - inner:
+                spelling = next(self._spellings(part, names), None)
+                self.differences.append((call, model, part, spelling, bool(changed[part])))
+            if not changed:
+                self.agreeing.add(call)
+
+    def _spellings(self, thing: _Thing, names: Names) -> Iterator[str]:
+        visible = {name: value for name, value in {**self._globals, **names}.items() if name != "return"}
+        yield from (name for name, value in visible.items() if value is thing)
+        for (owner, attribute), value in self._attributes.items():
+            if value is thing:
+                yield from (f"{name}.{attribute}" for name, held in visible.items() if held is owner)
+
+    def _instance(self, definition: ast.ClassDef, arguments: list[Value], keywords: Names) -> _Thing:
+        self._entered.append(definition)
+        instance = _Thing(definition=definition)
+        if initializer := _method(definition, "__init__"):
+            self._enter(initializer, [instance, *arguments], keywords)
+        return instance
+
+    def _enter(
+        self, function: ast.FunctionDef | ast.AsyncFunctionDef, arguments: list[Value], keywords: Names
+    ) -> Value:
+        if function in self._stack or len(self._stack) > _MOST_DEPTH or len(self._entered) > _MOST_CALLS_FOLLOWED:
+            return None
+        parameters = [parameter.arg for parameter in function.args.args]
+        names: Names = dict.fromkeys(self.module.index.scopes[function].bindings)
+        defaults = zip(parameters[::-1], function.args.defaults[::-1], strict=False)
+        names.update({name: self._value(default, {}) for name, default in defaults})
+        names.update(zip(parameters, arguments, strict=False))
+        names.update(keywords)
+        self._entered.append(function)
+        self._stack.append(function)
+        self._block(function.body, names)
+        self._stack.pop()
+        return names.get("return")
+
+
+def _made_from(values: list[Value]) -> _Thing:
+    things = [value for value in values if isinstance(value, _Thing)]
+    return _Thing({part for thing in things for part in (thing, *thing.parts)})
+
+
+def _method(definition: ast.ClassDef | None, name: str) -> ast.FunctionDef | None:
+    methods = (item for item in definition.body if isinstance(item, ast.FunctionDef)) if definition else ()
+    return next((method for method in methods if method.name == name), None)
