@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate import engine, support_files
+from tf2migrate import engine, requirements, support_files
 from tf2migrate.analysis import floor
 from tf2migrate.analysis.dialect import verdict_of
 from tf2migrate.analysis.import_graph import SUPPORT_PACKAGE, scan_imports
@@ -96,6 +96,7 @@ def check(paths: Sequence[Path], settings: Settings, progress: Progress | None =
     project = Project(settings, files)
     plain = [rule for rule in rules if rule.stage < Stage.NATIVE]
     diagnostics = [found for some in map_files(partial(_check_file, project, plain), files, progress) for found in some]
+    diagnostics += requirements.findings(project)
     if len(plain) < len(rules):
         diagnostics += _check_native(project, files, rules, progress)
     return Checked(files, sorted(diagnostics, key=lambda diagnostic: diagnostic.order))
@@ -194,8 +195,6 @@ def _fix_natively(project: Project, rules: Sequence[Rule], plain: FileFix) -> Fi
 
 
 def _assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
-    from tf2migrate import requirements
-
     settings = project.settings
     changed = sorted((fix for fix in fixes.values() if fix.after != fix.before), key=lambda fix: fix.has_own_evidence)
     copies: set[tuple[Path, str]] = set()

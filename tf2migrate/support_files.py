@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -51,6 +50,8 @@ def is_untouched(copy: bytes) -> bool:
 
 
 def _checksum(content: bytes) -> str:
+    import hashlib
+
     return hashlib.sha256(content).hexdigest()[:12]
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tf2migrate.analysis.import_graph import SUPPORT_PACKAGE
 from tf2migrate.analysis.scopes import Scope
 from tf2migrate.analysis.syntax import Syntax
-from tf2migrate.api import table
+from tf2migrate.api import keras_table, table
 
 if TYPE_CHECKING:
     from tf2migrate.analysis.project import Project
@@ -244,7 +244,7 @@ class Names:
 
 
 def _star_provides(name: str) -> bool:
-    if keras_name(name) is not None:
-        return name.rpartition(".")[2][0].isupper() and not name.endswith(("Error", "Exception", "Warning"))
+    if (inner := keras_name(name)) is not None:
+        return keras_table.exact(inner) is not None
     symbol = table.lookup(name) if is_under(name, "tensorflow") else None
     return symbol is not None and symbol.name == name

@@ -71,7 +71,7 @@ def _aliases(module: Module, at: ast.AST) -> Iterator[tuple[str, str]]:
 
 def _alias_names(module: Module) -> list[str]:
     names = {bound_name(alias) for alias in module.nodes(ast.alias)}
-    return sorted(names | set(module.names.alias_names()))
+    return sorted((names | set(module.names.alias_names())) - {"*"})
 
 
 def _is_bound_before(module: Module, name: str, scope: Scope, at: ast.AST) -> bool:
