@@ -38,7 +38,25 @@ def freeze_model(model: Any, output_names: Iterable[str] | None = None) -> Any:
         )
         for result, name in zip(results, computed, strict=True):
             tf.identity(result, name=name)
-        return portable_graph_def(names)
+        graph_def = portable_graph_def(names)
+    for name in computed:
+        _name_the_source(graph_def, name)
+    return v1.graph_util.extract_sub_graph(graph_def, names)
+
+
+def _name_the_source(graph_def: Any, name: str) -> None:
+    """Give an Identity's name to the operation behind it, since tools that optimize a graph drop Identity nodes."""
+    nodes = {node.name: node for node in graph_def.node}
+    source = nodes[name]
+    while source.op == "Identity" and source.input[0].startswith("frozen/") and source.input[0] in nodes:
+        source = nodes[source.input[0]]
+    if source.op == "Identity":
+        return
+    graph_def.node.remove(nodes[name])
+    former = re.compile(rf"(\^?){re.escape(source.name)}(:\d+)?")
+    for node in graph_def.node:
+        node.input[:] = [f"{m[1]}{name}{m[2] or ''}" if (m := former.fullmatch(text)) else text for text in node.input]
+    source.name = name
 
 
 def graph_inputs(model: Any) -> list[tf.Tensor]:

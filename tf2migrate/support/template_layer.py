@@ -25,8 +25,8 @@ class TemplateLayer(TemplateVariables, Layer):
     def __init__(self, name_: str, func_: Callable[..., Any], *options: Any, **bound: Any) -> None:
         super().__init__(name=name_)
         self._template = TemplateScope(name_, func_, *options, **bound)
-        if not v1.executing_eagerly_outside_functions():
-            self._template.get_variables_through(_graph_variable)
+        self._template.get_variables_through(_graph_variable)
+        self.built = True
 
     # Not `call`: Keras would convert and cast the arguments, and put operations under another name.
     @track_tf1_style_variables
@@ -39,6 +39,8 @@ class TemplateLayer(TemplateVariables, Layer):
 
 def _graph_variable(getter: Callable[..., tf.Variable], name: str, **asked: Any) -> tf.Variable:
     """The decorator makes only resource variables, in no collection of your choice. A Session can tell."""
+    if v1.executing_eagerly_outside_functions():
+        return getter(name, **asked)
 
     def create(make: Callable[..., tf.Variable], **settings: Any) -> tf.Variable:
         if "use_resource" in settings:  # called back by the next line

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import weakref
 from typing import Any
 
 import tensorflow as tf
@@ -14,6 +16,8 @@ def set_trainable(variable: Any, trainable: bool) -> None:
     if not isinstance(variable, tf.Variable):  # a Keras 3 weight
         variable.trainable = trainable
         return
+    if retrace := sys.modules.get(f"{__package__}.retrace"):  # so that `on_toggle` functions follow this flag too
+        retrace._flags._first_seen.setdefault(id(variable), (weakref.ref(variable), variable.trainable))
     variable._trainable = bool(trainable)
     eager = tf.compat.v1.executing_eagerly_outside_functions()
     graph = tf.compat.v1.get_default_graph() if eager else variable.graph

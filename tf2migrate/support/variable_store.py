@@ -41,8 +41,10 @@ class VariableStore(variable_scope._VariableStore):
             variable = super()._get_single_variable(name, **{**settings, "reuse": v1.AUTO_REUSE})
             penalties = v1.get_collection(_REGULARIZERS)[known:]
             self._announce(name, variable)
-        if tf.inside_function():  # a trace works on a copy of the collection, made when it began
-            v1.get_collection_ref(_REGULARIZERS).extend(penalties)
+        graph = v1.get_default_graph()
+        while penalties and graph.building_function:  # a trace has its own copy of the collection, which ends with it
+            graph = graph.outer_graph
+            graph.get_collection_ref(_REGULARIZERS).extend(penalties)
         return variable
 
     def _announce(self, name: str, variable: tf.Variable) -> None:
@@ -120,7 +122,9 @@ def _owning(method: Callable[..., Any], shared: bool) -> Callable[..., Any]:
             return method(self, *args, **kwargs)
 
     # Keras 2 finds `training` and `mask` in the signature only through this kind of wrapper.
-    return tf.__internal__.decorator.make_decorator(method, owning)
+    wrapper = tf.__internal__.decorator.make_decorator(method, owning)
+    vars(wrapper).pop("__signature__", None)  # Keras 3 would take its `self` for an argument of `build`
+    return wrapper
 
 
 @tf.autograph.experimental.do_not_convert

@@ -26,7 +26,9 @@ def check(label, model, names=None):
 left, right = layers.Input((3,)), layers.Input((3,), name="Right-Side")
 hidden = layers.Dropout(0.5)(layers.BatchNormalization()(layers.Dense(3, name="hidden")(left)))
 both = layers.Concatenate()([hidden, right])
-heads = [layers.Dense(2, activation=a, name="head_%s" % a)(both) for a in ("softmax", "sigmoid", "relu", "tanh", None)]
+heads = [
+    layers.Dense(2, activation=a, name="head_" + str(a))(both) for a in ("softmax", "sigmoid", "relu", "tanh", None)
+]
 functional = keras.Model([left, right], heads)
 check("functional", functional)
 check("named", functional, ["head_softmax/BiasAdd", "hidden/BiasAdd", "head_softmax/Softmax"])

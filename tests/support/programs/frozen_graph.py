@@ -22,7 +22,7 @@ with tf.Graph().as_default() as graph:
 def run(fetches, feed):
     if ON_TF1:
         return tf.Session(graph=graph).run(fetches, feed)
-    return either(None, "tf1_support.frozen_graph").frozen_function(graph, feed, fetches)(*feed.values())
+    return either(None, "tf1_support.pruning").frozen_function(graph, feed, fetches)(*feed.values())
 
 
 def cases(mode):

@@ -1,0 +1,42 @@
+"""make_template is gone from TF2, and neither tf.Module nor Keras 3 sees the variables of compat.v1's."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.analysis.guards import is_guarded
+from tf2migrate.analysis.templates import Choice, choose
+from tf2migrate.analysis.variable_code import KERAS_TEMPLATE, MAKE_TEMPLATE, TEMPLATE_LAYER, Owner
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+
+_GONE = "make_template is not part of TF2, where a layer or a tf.Module owns the variables that it shares"
+_UNSEEN = {
+    Owner.KERAS3: "Keras 3 doesn't see a template's variables, so fit() runs and never trains them",
+    Owner.MODULE: "a tf.Module doesn't list a template's variables, so they are left out of trainable_variables",
+}
+
+
+@rule("TFM101", "make-template")
+def check(module: Module) -> Iterator[Finding]:
+    for call in module.calls(*MAKE_TEMPLATE):
+        if is_guarded(module, call):
+            continue
+        choice = choose(module, call)
+        message = _UNSEEN.get(choice.owner, _GONE) if choice.owner else _GONE
+        if choice.replacement:
+            yield Finding(call.func, message, Fix(_title(choice), partial(_replace, call, choice.replacement)))
+        else:
+            why = f"it stays compat.v1.make_template, because {choice.reason}"
+            yield Finding(call.func, message, why_no_fix=why, note=choice.owner not in _UNSEEN)
+
+
+def _title(choice: Choice) -> str:
+    if choice.replacement == TEMPLATE_LAYER:
+        return "use a layer whose method carries track_tf1_style_variables"
+    if choice.replacement == KERAS_TEMPLATE:
+        return "use a Keras 3 layer that lists the variables as its weights"
+    return f"use a tf.Module, not track_tf1_style_variables, because {choice.reason}"
+
+
+def _replace(call: ast.Call, replacement: str, edit: Editor) -> None:
+    edit.replace(call.func, edit.name(replacement, call))
