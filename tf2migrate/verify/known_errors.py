@@ -58,7 +58,8 @@ _EXPLANATIONS = (
     ),
     (
         r"'(?:DataFrame|Series)' object has no attribute '(as_matrix|ix|append|iteritems)'",
-        "pandas has removed .{0}. Use .to_numpy() for as_matrix, .loc for ix, pd.concat for append, .items for iteritems.",
+        "pandas has removed .{0}. Use .to_numpy() for as_matrix, .loc for ix, pd.concat for append, "
+        "and .items() for iteritems.",
     ),
     (
         r"No module named '(tensorflow\.[\w.]+)'|module 'tensorflow[\w.]*' has no attribute '(\w+)'",

@@ -36,9 +36,8 @@ def as_lines(result: Result) -> Iterator[Line]:
     if compared := result.compared:
         counts = (compared.steps, "update"), (compared.variables, "variable"), (compared.values, "value")
         extent = "Both programs ran to their end." if compared.finished else "What comes later was not run."
-        yield [
-            f"  Compared {', '.join(counted(*count) for count in counts)}, {counted(compared.initializers, 'initializer')}. {extent}"
-        ]
+        words = ", ".join(counted(*count) for count in counts)
+        yield [f"  Compared {words} and {counted(compared.initializers, 'initializer')}. {extent}"]
         if largest := result.largest:
             size = f"{largest.relative:.2g} (relative)" if math.isfinite(largest.relative) else "not a finite number"
             yield [f"  Largest difference: {size}, in {_subject(largest)} {_when(largest)}."]

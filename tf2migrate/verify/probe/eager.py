@@ -23,7 +23,6 @@ _OPTIMIZERS = (
 )
 _INCREMENTS = ("assign_add", "assign_sub", "scatter_add", "scatter_sub", "scatter_nd_add", "scatter_nd_sub")
 _READS = ("numpy", "__array__", "__float__", "__int__", "__format__", "__str__", "__repr__")
-_UPDATES = "_tf2migrate_updates"
 
 
 def install(tf: Any, recorder: Recorder) -> None:
@@ -37,7 +36,7 @@ def install(tf: Any, recorder: Recorder) -> None:
         hooks.wrap(resources.BaseResourceVariable, name, watcher.increment)
     hooks.wrap(resources.BaseResourceVariable, "assign", watcher.assign)
     for module_name, class_name, method in _OPTIMIZERS:
-        hooks.when_imported(module_name, functools.partial(watcher.watch_optimizer, class_name, method))
+        recorder.when_imported(module_name, functools.partial(watcher.watch_optimizer, class_name, method))
 
     concrete = _tensorflow("eager.polymorphic_function.concrete_function", "eager.function").ConcreteFunction
     hooks.wrap(concrete, "_call_flat", watcher.call_function)
@@ -79,7 +78,7 @@ class _Watcher:
             init(variable, *args, **kwargs)
         finally:
             recorder.variables.creating -= 1
-        if recorder.listening:
+        if recorder.listening and id(variable) not in self._eager:
             with recorder.working():
                 self._track(variable)
 
@@ -162,17 +161,18 @@ class _Watcher:
     def _mark_trace(self, place: Optional[stack.Place]) -> None:
         graph = self._tf.compat.v1.get_default_graph()
         while graph.building_function:
-            vars(graph).setdefault(_UPDATES, place)
+            graphs.notes(graph, "update").setdefault("place", place)
             graph = graph.outer_graph
 
     def call_function(self, call: Callable[..., Any], function: Any, *args: Any, **kwargs: Any) -> Any:
         recorder = self._recorder
-        updates = _UPDATES in vars(function.graph)
+        update = graphs.notes(function.graph, "update")
+        updates = bool(update)
         if not recorder.listening or recorder.in_update or recorder.in_step:
             return call(function, *args, **kwargs)
         if not self._tf.executing_eagerly():
             if updates:
-                self._mark_trace(vars(function.graph)[_UPDATES])
+                self._mark_trace(update["place"])
             return call(function, *args, **kwargs)
         recorder.settle()
         with recorder.working():
@@ -191,7 +191,7 @@ class _Watcher:
             self._adopt_initialized()
             recorder.draws.recent.clear()
             if updates:
-                recorder.after_update(vars(function.graph)[_UPDATES] or caller.place)
+                recorder.after_update(update["place"] or caller.place)
             if caller.is_direct(through_support=True) and not recorder.in_keras:
                 self._record("function", caller, updates, self._tf.nest.flatten(results, expand_composites=True))
         return results

@@ -9,6 +9,14 @@ _FORWARDS_REFERENCE = ("Identity", "RefIdentity", "Switch", "RefSwitch", "Enter"
 _CALLS = ("If", "While", "Case", "StatefulPartitionedCall")
 
 
+def notes(graph: Any, topic: str) -> Dict[Any, Any]:
+    """A dictionary of ours that lives as long as the graph does."""
+    name = "_tf2migrate_" + topic
+    if not hasattr(graph, name):
+        setattr(graph, name, {})
+    return getattr(graph, name)
+
+
 def ancestors(ops: Iterable[Any], fed: Any = (), control: bool = True) -> Set[Any]:
     """The ops that run when `ops` do, given the names of the tensors that are fed."""
     seen = set(ops)

@@ -8,15 +8,15 @@ from typing import Any, Callable, Dict, List, Optional
 from . import hooks, stack
 from .recorder import Recorder
 
-# The module, its model class, and the module of its callbacks.
+# The modules of each Keras's Model and Callback.
 _KERASES = (
-    ("keras.engine.training", "Model", "keras.callbacks"),
-    ("tensorflow.python.keras.engine.training", "Model", "tensorflow.python.keras.callbacks"),
-    ("keras.src.engine.training", "Model", "keras.src.callbacks"),
-    ("keras.src.engine.training_v1", "Model", "keras.src.callbacks"),
-    ("tf_keras.src.engine.training", "Model", "tf_keras.src.callbacks"),
-    ("tf_keras.src.engine.training_v1", "Model", "tf_keras.src.callbacks"),
-    ("keras.src.backend.tensorflow.trainer", "TensorFlowTrainer", "keras.src.callbacks"),
+    ("keras.engine.training", "keras.callbacks"),
+    ("tensorflow.python.keras.engine.training", "tensorflow.python.keras.callbacks"),
+    ("keras.src.engine.training", "keras.src.callbacks"),
+    ("keras.src.engine.training_v1", "keras.src.callbacks"),
+    ("tf_keras.src.engine.training", "tf_keras.src.callbacks"),
+    ("tf_keras.src.engine.training_v1", "tf_keras.src.callbacks"),
+    ("keras.src.models.model", "keras.src.callbacks"),
 )
 _COMPUTING = ("train_on_batch", "test_on_batch", "predict_on_batch", "predict", "evaluate")
 _FROM_GENERATORS = ("predict_generator", "evaluate_generator")
@@ -24,19 +24,22 @@ _FITTING = ("fit", "fit_generator")
 
 
 def install(recorder: Recorder) -> None:
-    for module_name, class_name, callbacks in _KERASES:
-        hooks.when_imported(module_name, functools.partial(_watch, recorder, class_name, callbacks))
+    for module_name, callbacks in _KERASES:
+        recorder.when_imported(module_name, functools.partial(_watch, recorder, callbacks))
 
 
-def _watch(recorder: Recorder, class_name: str, callbacks: str, module: Any) -> None:
-    model_class = getattr(module, class_name)
+def _watch(recorder: Recorder, callbacks: str, module: Any) -> None:
+    model_class = module.Model
+    if module.__name__ == "keras.engine.training":
+        # On reference variables, standalone Keras's updates race with its gradients, and no two runs agree.
+        sys.modules["tensorflow"].compat.v1.enable_resource_variables()
     # Before TF 2.2, and in graph mode since, a batch's logs hold its own loss and not the epoch's mean so far.
     logs_means = ".src." in module.__name__ and not module.__name__.endswith("_v1")
     for name in _COMPUTING + _FROM_GENERATORS:
-        if name in vars(model_class):
+        if hasattr(model_class, name):
             hooks.wrap(model_class, name, functools.partial(_compute, recorder, name.replace("_generator", "")))
     for name in _FITTING:
-        if name in vars(model_class):
+        if hasattr(model_class, name):
             hooks.wrap(model_class, name, functools.partial(_fit, recorder, callbacks, logs_means))
 
 

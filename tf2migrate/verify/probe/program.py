@@ -23,14 +23,14 @@ def run(plan: Dict[str, Any]) -> None:
         _run_main(plan, {})
         return
 
-    from . import eager, generators, keras_models, sessions
+    from . import eager, generators, keras_models, random_ops, sessions
     from .recorder import Recorder
 
     recorder = Recorder(**plan["recording"])
     generators.install(recorder.draws)
-    hooks.when_imported("tensorflow", lambda tf: sessions.install(tf, recorder))
-    hooks.when_imported("tensorflow", lambda tf: eager.install(tf, recorder))
-    hooks.when_imported("tensorflow", recorder.attach)
+    recorder.when_imported("tensorflow", lambda tf: sessions.install(tf, recorder))
+    recorder.when_imported("tensorflow", lambda tf: eager.install(tf, recorder))
+    recorder.when_imported("tensorflow", lambda tf: random_ops.install(tf, recorder))
     keras_models.install(recorder)
     try:
         _run_main(plan, generators.ORDERED_BUILTINS)

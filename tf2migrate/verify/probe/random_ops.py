@@ -4,22 +4,21 @@ import functools
 import importlib
 import itertools
 import sys
-from typing import TYPE_CHECKING, Any, Callable, List
+from typing import Any, Callable, List
 
 import numpy as np
 
 from . import hooks, stack
 from .draws import Site
+from .recorder import Recorder
 
-if TYPE_CHECKING:
-    from .recorder import Recorder
 
 FIXED_SEEDS = (87654321, 1)
 _INITIALIZER = r"/(init_ops\w*|initializers(/\w+)?|(resource_|ref_)?variables?(_ops)?|variable_scope)\.py$"
 _INPUT_PIPELINE = r"/python/data/"
 
 
-def install(tf: Any, recorder: "Recorder") -> None:
+def install(tf: Any, recorder: Recorder) -> None:
     ops = _Replacements(tf, recorder)
     stateful = importlib.import_module("tensorflow.python.ops.random_ops").gen_random_ops
     for name, distribution in (("random_uniform", "uniform"), ("random_standard_normal", "normal")):
@@ -44,7 +43,7 @@ def _fixed_seeds(get_seed: Callable[[Any], Any], op_seed: Any) -> Any:
 
 
 class _Replacements:
-    def __init__(self, tf: Any, recorder: "Recorder") -> None:
+    def __init__(self, tf: Any, recorder: Recorder) -> None:
         self._tf = tf
         self._recorder = recorder
         self._stateless = importlib.import_module("tensorflow.python.ops.gen_stateless_random_ops")
@@ -108,6 +107,9 @@ class _Replacements:
                 recorder.settle()
             with recorder.working():
                 return next_seed(np.array(shape))
+        dimensions = tf.get_static_value(shape) if initializes and not in_session else None
+        if dimensions is not None:
+            return next_seed(dimensions)
         seed = tf.compat.v1.py_func(next_seed, [shape], tf.int64, name="seed")
         seed.set_shape([2])
         recorder.draws.sites_by_token[seed.op.get_attr("token")] = site

@@ -6,9 +6,9 @@ import os
 import sys
 import threading
 import traceback
-from typing import Any, Dict, Iterable, Iterator, List, Optional, Set
+from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set
 
-from . import random_ops
+from . import hooks
 from .draws import INITIAL, Draws, Phase
 from .sketch import sketch
 from .stack import Place
@@ -43,9 +43,12 @@ class Recorder:
         self._owner = os.getpid(), threading.get_ident()
         self._file = open(os.path.join(folder, FILE), "w")  # noqa: SIM115
 
-    def attach(self, tf: Any) -> None:
-        random_ops.install(tf, self)
-        self._write(event="tensorflow", version=tf.__version__)
+    def when_imported(self, name: str, install: Callable[[Any], None]) -> None:
+        def install_as_our_own_work(module: Any) -> None:
+            with self.working():
+                install(module)
+
+        hooks.when_imported(name, install_as_our_own_work)
 
     @property
     def listening(self) -> bool:

@@ -9,12 +9,10 @@ from .draws import INITIAL, Site
 from .recorder import Recorder
 from .variables import Tracked
 
-_TABLE = "_tf2migrate_variables"
-
 
 def variables_of(graph: Any) -> Dict[str, Tracked]:
     """A graph's variables, by the name of their op, in the order in which they were made."""
-    return vars(graph).setdefault(_TABLE, {})
+    return graphs.notes(graph, "variables")
 
 
 def install(tf: Any, recorder: Recorder) -> None:
@@ -44,7 +42,7 @@ class _Run:
                 if op is tracked.variable.initializer:
                     self.initialized.add(tracked)
                 elif tracked.trainable and graphs.builds_on(op, tracked.variable.op):
-                    self.updated[tracked] = stack.innermost_place(op.traceback)
+                    self.updated[tracked] = _place(op)
         self.written = [tracked for tracked in self._table.values() if tracked in written]
         if self.updated or not written:
             for op in ops:
@@ -75,7 +73,7 @@ class _Run:
             return None
         return {
             "name": tensor.name,
-            "place": stack.innermost_place(tensor.op.traceback),
+            "place": _place(tensor.op),
             "inputs": _places(ops),
             "is_variable": graphs.variable_behind(tensor, self._table) is not None,
             "is_bookkeeping": not tensor.dtype.base_dtype.is_floating
@@ -88,9 +86,10 @@ def _places(ops: Any) -> List[stack.Place]:
 
 
 def _place(op: Any) -> Optional[stack.Place]:
-    if "_tf2migrate_place" not in vars(op):
-        op._tf2migrate_place = stack.innermost_place(op.traceback or ())
-    return op._tf2migrate_place
+    places = graphs.notes(op.graph, "places")
+    if op.name not in places:
+        places[op.name] = stack.innermost_place(op.traceback or ())
+    return places[op.name]
 
 
 class _Watcher:
@@ -157,7 +156,7 @@ class _Watcher:
         return results
 
     def _plan(self, graph: Any, targets: Any, fetches: Any, fed: Any) -> _Run:
-        plans = vars(graph).setdefault("_tf2migrate_plans", {})
+        plans = graphs.notes(graph, "plans")
         key = tuple(op.name for op in targets), tuple(tensor.name for tensor in fetches), frozenset(fed)
         if key not in plans:
             plans[key] = _Run(graph, targets, fetches, key[2], self._recorder)

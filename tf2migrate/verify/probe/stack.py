@@ -13,7 +13,7 @@ _SUPPORT_PACKAGE = os.sep + "tf1_support" + os.sep
 _PROBE = os.path.dirname(os.path.abspath(__file__))
 # Code that only hands a call on, so that the call is still the user's own.
 _PASSES_CALLS_ON = re.compile(
-    r"/(client/session|framework/(ops|test_util)|ops/(\w+_)?variables?(_ops|_v1)?|training/monitored_session"
+    r"/(client/session|framework/(ops|tensor|test_util)|ops/(\w+_)?variables?(_ops|_v1)?|training/monitored_session"
     r"|eager/(polymorphic_function/\w+|def_function|function|wrap_function)|util/\w+|numpy/.+"
     r"|backend/(common/variables|tensorflow/core))\.py$"
 )

@@ -15,9 +15,14 @@ FILE = "variables.json"
 # Bookkeeping that a faithful rewrite is free to do differently. Its effect shows in the weights and values.
 _BOOKKEEPING = (
     r"/(optimizers?(_v[12])?(/.+)?|metrics(_impl|/.+)?|seed_generator|stateful_random_ops|compile_utils"
-    r"|training/(input|evaluation|adam|adamax)|loss_scale\w*|summary_ops_v2|tracking/util|checkpoint/checkpoint)\.py$"
+    r"|training/(input|evaluation|adam|adamax)|loss_scale\w*|summary_ops_v2)\.py$"
 )
-_KERAS_COUNTERS = ("_init_batch_counters", "_configure_steps_per_execution", "_init_steps_per_execution")
+_COUNTERS = (
+    "_maybe_create_save_counter",
+    "_init_batch_counters",
+    "_configure_steps_per_execution",
+    "_init_steps_per_execution",
+)
 
 
 class Tracked:
@@ -51,7 +56,7 @@ class Tracked:
 
 
 def is_bookkeeping(caller: stack.Caller) -> bool:
-    if any(frame.f_code.co_name in _KERAS_COUNTERS for frame in caller.frames):
+    if any(frame.f_code.co_name in _COUNTERS for frame in caller.frames):
         return True
     # Only the innermost frames count: an optimizer's minimize() may well call a loss that builds layers.
     for frame, filename in zip(caller.frames, caller.files):
