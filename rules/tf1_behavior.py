@@ -11,7 +11,7 @@ from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
 _PROBLEMS = {
     "disable_v2_behavior": "this program builds a graph, and TF2 starts in eager mode, with other variables and shapes",
     "disable_v2_tensorshape": "this code reads `.value` of a dimension, which is a plain int on TF2",
-    "disable_tensor_equality": "this code compares or hashes tensors by identity, and TF2 compares their elements",
+    "disable_tensor_equality": "this code may compare or hash tensors by identity, and TF2 compares their elements",
 }
 
 

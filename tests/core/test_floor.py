@@ -55,6 +55,30 @@ def test_half_migrated_session_program_runs_and_its_doubtful_call_is_reported(pr
     assert program.run() == "2.0\n"
 
 
+@pytest.mark.parametrize(
+    ("helper", "expected"),
+    [
+        ("def use(x):\n    return x == 0", "False"),
+        ("def use(x):\n    return len({item: 1 for item in [x]})", "1"),
+        ("def use(x):\n    return x.get_shape()[-1].value", "3"),
+    ],
+)
+def test_eager_program_keeps_tf1_semantics_in_modules_without_tensorflow(project, helper, expected):
+    main = (
+        "import tensorflow as tf\nimport helper\ntf.enable_eager_execution()\nprint(helper.use(tf.Variable([0, 1, 2])))"
+    )
+    program = project({"main.py": main, "helper.py": helper})
+    program.fix()
+    assert program.run().strip() == expected
+
+
+def test_dimension_value_under_the_weaker_switch(project):
+    imports = "import tensorflow.compat.v1 as tf\ntf.disable_eager_execution()\n"
+    program = project(imports + "print(tf.placeholder('float32', [3]).shape[0].value)")
+    program.fix()
+    assert program.run() == "3\n"
+
+
 def test_from_settles_only_where_there_is_no_evidence(project):
     program = project({"alone.py": NOISE, "main.py": EAGER_TF2, "noise.py": NOISE})
     assert program.check() == []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import Reference
-from tf2migrate.analysis.values import argument, dotted, value_of
+from tf2migrate.analysis.values import argument, constant, dotted, value_of
 from tf2migrate.analysis.version_checks import is_spared
 from tf2migrate.api import table
 from tf2migrate.api.table import Status
@@ -26,6 +26,7 @@ _V1_KEYWORDS_OF = {
     "tensorflow.nn.weighted_cross_entropy_with_logits": "targets",
 }
 _V1_METHODS = ("make_one_shot_iterator", "make_initializable_iterator")
+_EQUALITY = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 _MAKES_TENSOR = {"tensorflow.Variable", "tensorflow.constant", "tensorflow.get_variable", "tensorflow.placeholder"}
 
 
@@ -93,8 +94,12 @@ def _is_shape(module: Module, node: ast.expr) -> bool:
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
         node = value_of(module, node.value)
     match node:
-        case ast.Attribute(attr="shape") | ast.Call(func=ast.Attribute(attr="get_shape")):
+        case ast.Call(func=ast.Attribute(attr="get_shape")):
             return True
+        case ast.Attribute(attr="shape", value=owner):
+            made = value_of(module, owner)
+            is_own_object = isinstance(made, ast.Call) and (dotted(made.func) or "")[:1].isupper()
+            return not is_own_object or module.called(made) is not None
     return False
 
 
@@ -110,10 +115,43 @@ def hashed_tensors(module: Module) -> Iterator[ast.expr]:
                 yield key
 
 
-def compared_tensors(module: Module) -> Iterator[ast.Compare]:
+def reads_dimensions(module: Module) -> bool:
+    return any(not is_spared(module, node) for node in dimension_reads(module))
+
+
+def compares_tensors(module: Module) -> bool:
+    return any(hashed_tensors(module)) or any(_compared_tensors(module))
+
+
+def may_compare_tensors(module: Module) -> bool:
+    """Whether anything that is compared or hashed is not plainly a Python value."""
+    operands: list[ast.expr] = [node.key for node in module.nodes(ast.DictComp)]
+    operands += [node.elt for node in module.nodes(ast.SetComp)]
+    operands += [node for name in module.index.loads.get("set", ()) if (node := module.call_of(name))]
+    pairs = [
+        (node.left, node.comparators[0]) for node in module.nodes(ast.Compare) if isinstance(node.ops[0], _EQUALITY)
+    ]
+    operands += [left for left, right in pairs if not _is_plain(module, left) and not _is_plain(module, right)]
+    return any(not _is_plain(module, node) for node in operands) or compares_tensors(module)
+
+
+def _is_plain(module: Module, node: ast.expr) -> bool:
+    """Text, a length, or arithmetic on a loop's counter: what is compared with it is no tensor."""
+    while isinstance(node, ast.BinOp):
+        node = node.left
+    match value_of(module, node):
+        case ast.Constant(value=str() | None) | ast.Call(func=ast.Name(id="len" | "int" | "str" | "type")):
+            return True
+        case ast.Name() as name:
+            loops = [module.enclosing(binding, ast.For) for binding in module.bindings(name)]
+            return bool(loops) and all(loop and module.text(loop.iter).startswith("range(") for loop in loops)
+    return False
+
+
+def _compared_tensors(module: Module) -> Iterator[ast.Compare]:
     """`==`, `!=` and `in` on a tensor: identity in TF1, element by element in TF2."""
     for comparison in module.nodes(ast.Compare):
-        if isinstance(comparison.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+        if isinstance(comparison.ops[0], _EQUALITY):
             sides = (value_of(module, side) for side in (comparison.left, comparison.comparators[0]))
             if any(module.called(side) in _MAKES_TENSOR for side in sides):
                 yield comparison
@@ -125,6 +163,9 @@ def tf1_idioms(module: Module) -> Iterator[ast.AST]:
     for call in module.method_calls(*(name for name in _V1_METHODS if name not in own_methods)):
         if module.symbol(call.func) is None:
             yield call
+    for call in module.calls("tensorflow.nn.dropout"):
+        if len(call.args) > 1 and constant(module, call.args[1]) == 1:
+            yield call  # TF2 refuses to drop everything.
     yield from dimension_reads(module)
     yield from hashed_tensors(module)
 

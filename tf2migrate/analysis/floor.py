@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
-from tf2migrate.analysis import evidence
+from tf2migrate.analysis import evidence, mode
 from tf2migrate.analysis.dialect import Dialect, needs_graph_switch, verdict_of
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.module import Module
@@ -90,12 +91,22 @@ def missing_switches(module: Module) -> list[str]:
     is_tf1 = module.dialect is Dialect.TF1
     if (is_tf1 or not module.calls("tensorflow.disable_eager_execution")) and needs_graph_switch(module):
         return ["disable_v2_behavior"]
-    wanted = []
-    if is_tf1 and next(evidence.dimension_reads(module), None):
-        wanted.append("disable_v2_tensorshape")
-    if is_tf1 and (next(evidence.hashed_tensors(module), None) or next(evidence.compared_tensors(module), None)):
-        wanted.append("disable_tensor_equality")
-    return [name for name in wanted if not module.calls(f"tensorflow.{name}")]
+    return [name for name in _narrow_switches(module) if not module.calls(f"tensorflow.{name}")]
+
+
+def _narrow_switches(module: Module) -> Iterator[str]:
+    """For a program that stays eager. The module that turns eager execution on answers for those that it imports."""
+    project = module.project
+    is_tf1, leads = module.dialect is Dialect.TF1, bool(module.calls(*mode.EAGER_SWITCHES))
+    modules = project.graph.used(module.path) if is_tf1 and leads else [module.path]
+    if any(project.mentions(path, ".value") and project.fact(path, evidence.reads_dimensions) for path in modules):
+        is_compat = module.dialect is Dialect.COMPAT
+        program = project.program(module.path)
+        if is_tf1 or (is_compat and not any(project.mentions(path, "disable_v2_") for path in program)):
+            yield "disable_v2_tensorshape"
+    compares = evidence.may_compare_tensors if leads else evidence.compares_tensors
+    if is_tf1 and any(project.fact(path, compares) for path in modules):
+        yield "disable_tensor_equality"
 
 
 def why_tf1(module: Module) -> str:
