@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow.compat.v1 as tf
 
@@ -17,13 +16,23 @@ class ModeKeys:
 
 
 _REQUIRED = {ModeKeys.TRAIN: ["loss", "train_op"], ModeKeys.EVAL: ["loss"], ModeKeys.PREDICT: ["predictions"]}
-_FIELDS = (
-    "mode predictions loss train_op eval_metric_ops export_outputs "
-    "training_chief_hooks training_hooks scaffold evaluation_hooks prediction_hooks"
-)
 
 
-class EstimatorSpec(namedtuple("EstimatorSpec", _FIELDS)):
+class _Fields(NamedTuple):
+    mode: str
+    predictions: Any
+    loss: Any
+    train_op: Any
+    eval_metric_ops: dict[str, Any]
+    export_outputs: dict[str, Any] | None
+    training_chief_hooks: tuple[tf.train.SessionRunHook, ...]
+    training_hooks: tuple[tf.train.SessionRunHook, ...]
+    scaffold: tf.train.Scaffold
+    evaluation_hooks: tuple[tf.train.SessionRunHook, ...]
+    prediction_hooks: tuple[tf.train.SessionRunHook, ...]
+
+
+class EstimatorSpec(_Fields):
     """The tensors and operations that an `Estimator` runs in one mode."""
 
     def __new__(

@@ -59,7 +59,7 @@ class Exporter(abc.ABC):
         self,
         estimator: Estimator,
         export_path: str,
-        checkpoint_path: str,
+        checkpoint_path: str | None,
         eval_result: Results,
         is_the_final_export: bool,
     ) -> bytes | None:
@@ -89,7 +89,7 @@ class LatestExporter(Exporter):
         self,
         estimator: Estimator,
         export_path: str,
-        checkpoint_path: str,
+        checkpoint_path: str | None,
         eval_result: Results,
         is_the_final_export: bool,
     ) -> bytes | None:

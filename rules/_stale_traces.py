@@ -1,0 +1,65 @@
+"""What the rules about `.trainable` and tracing share."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from tf2migrate.analysis.toggles import problems
+from tf2migrate.edit import retrace
+from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module
+
+if TYPE_CHECKING:
+    from tf2migrate.analysis.dry_values import Place
+    from tf2migrate.analysis.toggle_traces import StaleTrace
+
+
+class Stale(NamedTuple):
+    """The part of a problem that lies in one module."""
+
+    problem: StaleTrace
+    at: ast.AST
+    cause: str  # names the cause, from where the finding is
+    functions: list[ast.expr]
+    watched: list[ast.expr]
+
+    def finding(self, message: str, title: str) -> Finding:
+        if self.problem.why_no_fix:
+            return Finding(self.at, message, why_no_fix=self.problem.why_no_fix)
+        return Finding(self.at, message, Fix(title, partial(_follow, self), changes_results=True))
+
+
+def stale_traces(module: Module, *, of_variables: bool) -> Iterator[Stale]:
+    found = module.memo(problems)
+    for problem in found.stale_traces.values() if found else ():
+        functions = [node for home, node in problem.functions if home is module]
+        watched = [node for home, node in problem.watched if home is module]
+        is_here = problem.cause.module is module
+        if problem.is_variable == of_variables and (functions or watched or (is_here and problem.why_no_fix)):
+            at = problem.cause.node if is_here else [*functions, *watched][0]
+            yield Stale(problem, at, whereabouts(module, problem.cause), functions, watched)
+
+
+def whereabouts(module: Module, place: Place) -> str:
+    """Empty if the place is in this module, where the finding will point at it."""
+    return "" if place.module is module else f" ({place.module.path.name}, {place.module.place(place.node)})"
+
+
+def receiver_text(module: Module, call: ast.AST) -> str:
+    """The `model` of `model.fit()`, which is about to be written a second time."""
+    receiver = getattr(getattr(call, "func", None), "value", None)
+    if receiver is None or any(isinstance(node, ast.Call) for node in ast.walk(receiver)):
+        raise CannotFix("the object here has no name of its own; assign it to one")
+    if isinstance(module.function(call), ast.Lambda):
+        raise CannotFix("the call is in a lambda, which has no room for another statement; make it a def")
+    return module.text(receiver)
+
+
+def _follow(stale: Stale, edit: Editor) -> None:
+    for function in stale.functions:
+        retrace.decorate(function, "on_toggle", edit)
+    for value in stale.watched:
+        if not any(other is not value and edit.module.contains(other, value) for other in stale.watched):
+            retrace.watch(value, edit)

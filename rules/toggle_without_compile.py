@@ -1,0 +1,39 @@
+"""`fit` and `train_on_batch` ignore a change of `.trainable` made after the model first trained."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.analysis.dialect import runs_in_graph
+from tf2migrate.analysis.toggles import problems
+from tf2migrate.edit import retrace
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+
+from ._stale_traces import receiver_text, whereabouts
+
+
+@rule("TFM143", "toggle-without-compile")
+def check(module: Module) -> Iterator[Finding]:
+    found = module.memo(problems)
+    for began, toggle in found.stale_fits.values() if found else ():
+        if began.module is not module:
+            continue
+        at = toggle.node if toggle.module is module else began.node
+        message = (
+            f"the model has already trained when `.trainable` changes{whereabouts(module, toggle)}, "
+            "and isn't compiled again, so training ignores the change"
+        )
+        if runs_in_graph(module):
+            yield Finding(at, message, why_no_fix="in graph mode only `compile` applies the change; call it again")
+        else:
+            fix = Fix("have training follow the flags", partial(follow_toggles, began.node), changes_results=True)
+            yield Finding(at, message, fix)
+
+
+def follow_toggles(call: ast.Call, edit: Editor) -> None:
+    module = edit.module
+    code = f"{retrace.helper('follow_toggles', call, edit)}({receiver_text(module, call)})"
+    insert = edit.insert_after if getattr(call.func, "attr", "") == "compile" else edit.insert_before
+    insert(module.statement(call), code)

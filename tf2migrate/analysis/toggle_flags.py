@@ -1,0 +1,290 @@
+"""A dry run that knows Keras: `.trainable` flags, weight lists, optimizers, `compile` and `fit`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tf2migrate.analysis.dry_run import DryRun
+from tf2migrate.analysis.dry_values import Call, Class, Function, Instance, Partial, Place, Value
+from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.names import keras_name
+
+SUPPORT = "tf1_support.retrace"
+VARIABLES = ("tensorflow.Variable", "tensorflow.get_variable")
+_FLAG_LISTS = ("trainable_variables", "trainable_weights", "non_trainable_variables", "non_trainable_weights")
+_LAYER_NAMES = ("layers.", "models.", "applications.", "Model", "Sequential", "Layer")
+_EPOCH = ("on_epoch_begin", "on_train_batch_begin", "on_batch_begin", "", "on_train_batch_end", "on_batch_end")
+
+# The flags that bear on one model, in the order that they were set. Empty means all trainable.
+Flags = tuple[tuple[Value, bool], ...]
+
+
+class WeightList(NamedTuple):
+    """Marks a value that holds a model's weights, as they were listed under these flags."""
+
+    model: Value
+    flags: Flags
+    source: Place  # the expression for the model
+    is_complete: bool = False  # frozen weights included
+
+
+@dataclass
+class LateWeights:
+    """An optimizer that meets weights which it was not built with."""
+
+    built_at: Place
+    sources: dict[Place, Value] = field(default_factory=dict)
+
+
+@dataclass
+class KerasProblems:
+    late_weights: dict[ast.AST, LateWeights] = field(default_factory=dict)
+    # For each compile (or first fit) whose training step goes stale, itself and the toggle.
+    stale_fits: dict[ast.AST, tuple[Place, Place]] = field(default_factory=dict)
+
+
+@dataclass
+class _Training:
+    began_at: Place
+    follows_toggles: bool = False
+    traced_with: Flags | None = None
+
+
+def is_layer(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return any(_names_layer(base.symbol or "") for base in value.kind.lineage())
+    return _names_layer(value.made_by) and not value.made_by.endswith(".Input")
+
+
+def _names_layer(symbol: str) -> bool:
+    return (keras_name(symbol) or "").startswith(_LAYER_NAMES) or symbol == "tensorflow_hub.KerasLayer"
+
+
+def is_inside(part: Value, whole: Value) -> bool:
+    return not whole.contents(through_owners=False).isdisjoint(part.owners())
+
+
+def may_overlap(one: Value, other: Value) -> bool:
+    """Whether two layers or models may share a weight."""
+    shared = one.contents(through_owners=True) & other.contents(through_owners=True)
+    return any(is_layer(value) or value in one.owners() or value in other.owners() for value in shared)
+
+
+class FlagRun(DryRun):
+    def __init__(self, home: Module, choose: Callable[[], bool], problems: KerasProblems) -> None:
+        super().__init__(home, choose)
+        self._problems = problems
+        self._flags: dict[Value, bool] = {}
+        self._toggles: list[tuple[Value, Place]] = []
+        self._born_frozen: set[Value] = set()
+        self._built: dict[Value, tuple[Place, list[WeightList]] | None] = {}  # None: over everything
+        self._trainings: dict[Value, _Training] = {}
+        self._compiled_after: dict[Value, set[Value]] = {}  # the models compiled since each layer's last toggle
+
+    def flags_of(self, model: Value) -> Flags:
+        flags = [(layer, flag) for layer, flag in self._flags.items() if may_overlap(layer, model)]
+        # Unfreezing changes nothing, unless something that overlaps was frozen.
+        return tuple(
+            entry for index, entry in enumerate(flags) if not entry[1] or self._was_frozen(entry[0], flags[:index])
+        )
+
+    def _was_frozen(self, layer: Value, flags: Iterable[tuple[Value, bool]]) -> bool:
+        frozen = [*self._born_frozen, *(other for other, flag in flags if not flag)]
+        return any(may_overlap(layer, other) for other in frozen)
+
+    def last_toggle(self, model: Value) -> Place | None:
+        return next((place for layer, place in reversed(self._toggles) if may_overlap(layer, model)), None)
+
+    def toggle(self, layer: Value, value: Value, place: Place) -> None:
+        self._flags = {other: flag for other, flag in self._flags.items() if not is_inside(other, layer)}
+        self._flags[layer] = self.truth(value)
+        self._toggles.append((layer, place))
+        self._compiled_after[layer] = set()
+
+    def depends_on(self, model: Value, flags: Flags, place: Place) -> None:
+        """Called whenever what the program does depends on flags."""
+
+    def set_attribute(self, owner: Value, name: str, value: Value, place: Place) -> None:
+        if name == "trainable" and _has_flag(owner):
+            self.toggle(owner, value, place)
+            return
+        if name == "train_function" and owner in self._trainings:
+            self._trainings[owner].traced_with = None
+        super().set_attribute(owner, name, value, place)
+
+    def attribute(self, owner: Value, name: str, place: Place) -> Value:
+        found = super().attribute(owner, name, place)
+        is_complete = name in ("weights", "variables")
+        if found.owner is not owner or not (is_complete or name in _FLAG_LISTS or name == "trainable"):
+            return found
+        flags = () if is_complete else self.flags_of(owner)
+        if not is_complete:
+            self.depends_on(owner, flags, place)
+        if name == "trainable" and not flags:
+            return self.constant(owner not in self._born_frozen)
+        if name == "trainable" and flags[-1][0] in owner.owners():
+            return self.constant(flags[-1][1])
+        value = self.computed((name, flags), [owner])
+        value.is_python = name == "trainable"
+        if isinstance(place.node, ast.Attribute) and not value.is_python:
+            listed = WeightList(owner, flags, Place(place.module, place.node.value), is_complete)
+            return Value(parts=[value], marks=frozenset([listed]))
+        return value
+
+    def result_of(self, function: Value, call: Call) -> Value:
+        result = super().result_of(function, call)
+        self._note_birth(result, call)
+        if result.made_by.endswith(".LambdaCallback"):
+            result.members.update(call.keywords.items())
+        return result
+
+    def _note_birth(self, made: Value, call: Call) -> None:
+        trainable = call.argument("trainable")
+        is_frozen = trainable.constant is not True if trainable else made.made_by.endswith(".KerasLayer")
+        if is_frozen and is_layer(made):
+            self._born_frozen.add(made)
+
+    def call_library(self, function: Value, call: Call) -> Value:
+        name, first = function.symbol or "", call.argument("", 0)
+        if name == f"{SUPPORT}.build_over" and first:
+            self._built.setdefault(first, None)
+        elif name == f"{SUPPORT}.follow_toggles" and first:
+            self._training(first, call).follows_toggles = True
+            self._built.setdefault(first.member("optimizer"), None)
+        elif name.endswith(".LambdaCallback"):
+            return self.result_of(function, call)
+        return super().call_library(function, call)
+
+    def call_library_method(self, receiver: Value, name: str, call: Call) -> Value:
+        if name == "get_layer":
+            return receiver.member((name, *call.given))
+        if name == "__init__":
+            self._note_birth(receiver, call)
+        elif name == "compile":
+            self._compile(receiver, self._as_called(name, call))
+            return self.none
+        elif name in ("fit", "train_on_batch") and (is_layer(receiver) or receiver in self._trainings):
+            self._fit(receiver, self._as_called(name, call))
+            return Value()
+        elif name == "make_train_function" and receiver in self._trainings and call.given:
+            self._trainings[receiver].traced_with = None
+        elif name in ("apply_gradients", "apply", "minimize", "build") and _is_optimizer(receiver):
+            self._hand_over(receiver, weight_lists(call.given), call.place)
+        return super().call_library_method(receiver, name, call)
+
+    def _as_called(self, name: str, call: Call) -> Call:
+        """Placed at `model.fit()` rather than at the `super().fit()` inside it."""
+        outer = self.stack[-1] if self.stack else call.place
+        is_override = getattr(getattr(outer.node, "func", None), "attr", "") == name
+        return call._replace(place=outer) if is_override else call
+
+    def _hand_over(self, optimizer: Value, lists: list[WeightList], place: Place) -> None:
+        built = self._built.setdefault(optimizer, (place, lists) if lists else None)
+        if built and any(self._is_new(listed, built[1]) for listed in lists):
+            late = self._problems.late_weights.setdefault(built[0].node, LateWeights(built[0]))
+            late.sources.update({listed.source: listed.model for listed in lists if self._is_new(listed, built[1])})
+
+    def _is_new(self, listed: WeightList, built_with: list[WeightList]) -> bool:
+        overlapping = [old for old in built_with if may_overlap(old.model, listed.model)]
+        if not overlapping:
+            return all(_is_known(each.model) for each in [listed, *built_with])
+        if any(old.is_complete and is_inside(listed.model, old.model) for old in overlapping):
+            return False
+        if len(built_with) == 1 and _is_larger(listed.model, overlapping[0].model) and not listed.flags:
+            return True
+        return any(self._was_unfrozen(old.flags, listed) for old in overlapping if not old.is_complete)
+
+    def _was_unfrozen(self, before: Flags, listed: WeightList) -> bool:
+        frozen_now = [layer for layer, flag in listed.flags if not flag]
+        thawed = [layer for layer, flag in before if not flag and may_overlap(layer, listed.model)]
+        if any(not any(is_inside(layer, other) for other in frozen_now) for layer in thawed):
+            return True
+        return any(self._was_frozen(entry[0], before) for entry in listed.flags if entry[1] and entry not in before)
+
+    def _training(self, model: Value, call: Call) -> _Training:
+        return self._trainings.setdefault(model, _Training(call.place))
+
+    def _compile(self, model: Value, call: Call) -> None:
+        eagerly = call.argument("run_eagerly")
+        self._trainings[model] = _Training(call.place, follows_toggles=bool(eagerly and self.truth(eagerly)))
+        optimizer = call.argument("optimizer", 0)
+        is_named = optimizer is None or optimizer.is_python
+        model.members["optimizer"] = optimizer if optimizer and not is_named else Value(made_by="keras.optimizers.get")
+        for layer, models in self._compiled_after.items():
+            if may_overlap(layer, model):
+                models.add(model)
+
+    def _fit(self, model: Value, call: Call) -> None:
+        self._training(model, call)
+        given = call.argument("callbacks", 5)
+        callbacks = [value for value in (given.contents(through_owners=False) if given else ()) if _is_callback(value)]
+        callbacks.sort(key=lambda callback: given.parts.index(callback) if given and callback in given.parts else 0)
+        if not callbacks:
+            self._train_step(model, call)
+            return
+        for callback in callbacks:
+            callback.members["model"] = model
+        for epoch in self.elements(self.call(self.installed("range"), call.passing(Value())), 3):
+            for hook in ("on_train_begin",) * (epoch.constant == 0) + (*_EPOCH, "on_epoch_end"):
+                if not hook:
+                    self._train_step(model, call)
+                for callback in callbacks if hook else ():
+                    self.call_method(callback, hook, call.passing(epoch, Value()))
+
+    def _train_step(self, model: Value, call: Call) -> None:
+        training, flags = self._trainings[model], self.flags_of(model)
+        if training.traced_with is None or training.follows_toggles:
+            training.traced_with = flags
+        if flags == training.traced_with:
+            source = getattr(getattr(training.began_at.node, "func", None), "value", None)
+            if _is_optimizer(model.member("optimizer")) and source:
+                listed = WeightList(model, flags, Place(training.began_at.module, source))
+                self._hand_over(model.member("optimizer"), [listed], training.began_at)
+        elif (toggle := self.last_toggle(model)) and self._is_meant_for(model, flags, training.traced_with):
+            self._problems.stale_fits.setdefault(training.began_at.node, (training.began_at, toggle))
+        if isinstance(model, Instance) and model.kind.find("train_step"):
+            self.call_method(model, "train_step", call.passing(Value()))
+        else:
+            self.call(model, call.passing(Value(), training=self.constant(True)))
+
+    def _is_meant_for(self, model: Value, now: Flags, before: Flags) -> bool:
+        """Not in a GAN, which freezes one model in order to compile another, and counts on the first not to notice."""
+        changed = {layer for layer, _ in {*now} ^ {*before}}
+        return (model, False) not in now and any(not self._compiled_after[layer] - {model} for layer in changed)
+
+
+def weight_lists(values: Iterable[Value]) -> list[WeightList]:
+    found = {mark for value in values for mark in value.marks if isinstance(mark, WeightList)}
+    return sorted(found, key=lambda listed: (listed.source.node.lineno, listed.source.node.col_offset))
+
+
+def _has_flag(value: Value) -> bool:
+    """Whether `.trainable` may be Keras's flag, and not some other attribute of that name."""
+    if isinstance(value, Instance):
+        return is_layer(value)
+    return is_layer(value) or not (value.made_by or value.symbol or isinstance(value, Class | Function | Partial))
+
+
+def _is_known(model: Value) -> bool:
+    return is_layer(model) or model.made_by in VARIABLES
+
+
+def _is_larger(whole: Value, part: Value) -> bool:
+    """Whether `whole` holds `part` and some other layer with weights."""
+    others = whole.contents(through_owners=False) - part.contents(through_owners=False) - {whole}
+    weighted = (".Dense", "Conv1D", "Conv2D", "Conv3D", ".Embedding", ".LSTM", ".GRU")
+    return _is_known(part) and is_inside(part, whole) and any(other.made_by.endswith(weighted) for other in others)
+
+
+def _is_optimizer(value: Value) -> bool:
+    name = keras_name(value.made_by) or value.made_by.removeprefix("tensorflow.")
+    return name.endswith(".LossScaleOptimizer") or (name.startswith("optimizers.") and ".legacy." not in name)
+
+
+def _is_callback(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return any((keras_name(base.symbol or "") or "").startswith("callbacks.") for base in value.kind.lineage())
+    return value.made_by.endswith(".LambdaCallback")
