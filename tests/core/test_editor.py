@@ -55,6 +55,13 @@ def precede(edit, call):
     edit.insert_before(edit.module.statement(call), "if a:\n    g()")
 
 
+def reshuffle(edit, call):
+    edit.rename_keyword(call, "lr", "learning_rate")
+    edit.wrap(call.keywords[0].value, "decayed(", ")")
+    edit.remove_argument(call, call.keywords[1])
+    edit.add_argument(call, "decay_steps=0.1")
+
+
 def unwrap(edit, call):
     edit.unwrap(edit.module.statement(call))
 
@@ -77,6 +84,7 @@ def named(name):
         (drop_first, "x = 1\nf(a,  # one\n  b)", "x = 1\n# one\nf(b)"),
         (remove, "a\nf()  # why\nb\n", "a\n# why\nb\n"),
         (remove, "if a:\n    f()\n    f()\n", "if a:\n    pass\n"),
+        (reshuffle, "f(lr=0.1, decay=0.1, *a)", "f(learning_rate=decayed(0.1), *a, decay_steps=0.1)"),
         (remove, "a; f(); b", "a; b"),
         (follow, "if a: f()  # why\nb", "if a: f(); g()  # why\nb"),
         (follow, "if a:\n\tf()  # why\n", "if a:\n\tf()  # why\n\tg()\n"),

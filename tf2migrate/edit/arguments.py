@@ -3,27 +3,50 @@
 from __future__ import annotations
 
 import ast
+import re
 
 import libcst as cst
 
+from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.syntax import position
 from tf2migrate.edit import fragments
+from tf2migrate.errors import CannotFix
+from tf2migrate.source.text import Edit
 
+_OPENING = re.compile(r"(?:[\s)\\]|#.*\n)*\(")
+# Takes each argument's place while the call is laid out, so that no argument is parsed or printed.
+_STAND_IN = "_tf2migrate_argument_"
 _TIGHT = cst.SimpleWhitespace("")
 _SPACED_COMMA = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))
 
 
-def rewritten(call: ast.Call, text: str, removed: set[ast.AST], added: list[str]) -> str:
-    """`text`, the call's parenthesised arguments, without those `removed` and with those `added`."""
-    parsed = cst.ensure_type(fragments.parse_expression("f" + text), cst.Call)
+def argument_edits(module: Module, call: ast.Call, removed: set[ast.AST], added: list[str]) -> list[Edit]:
+    """Edits of what lies between the arguments that stay, which leaves those free for other edits."""
+    text = module.source.text
+    opening = _OPENING.match(text, module.span(call.func)[1])
+    assert opening is not None
+    first, last = opening.end(), module.span(call)[1] - 1
     written: list[ast.AST] = sorted([*call.args, *call.keywords], key=position)
+    spans = [module.span(item) for item in written]
+    if spans and spans[0][0] < first:
+        raise CannotFix("the call's only argument is a generator without parentheses of its own")
     gone = [item in removed or (isinstance(item, ast.keyword) and item.value in removed) for item in written]
+    skeleton = _STAND_IN.join(text[start:end] for start, end in _gaps(first, spans, last))
+    kept = [span for span, is_gone in zip(spans, gone, strict=True) if not is_gone]
+    between = _rearranged(skeleton, gone, added).split(_STAND_IN)
+    return [Edit(*gap, new) for gap, new in zip(_gaps(first, kept, last), between, strict=True)]
+
+
+def _gaps(first: int, spans: list[tuple[int, int]], last: int) -> list[tuple[int, int]]:
+    return list(zip([first, *(end for _, end in spans)], [*(start for start, _ in spans), last], strict=True))
+
+
+def _rearranged(skeleton: str, gone: list[bool], added: list[str]) -> str:
+    parsed = cst.ensure_type(fragments.parse_expression(f"f({skeleton})"), cst.Call)
     kept = [arg for arg, is_gone in zip(parsed.args, gone, strict=True) if not is_gone]
     new = [cst.ensure_type(fragments.parse_expression(f"f({code})"), cst.Call).args[0] for code in added]
-    if not kept + new:
-        return "()"
     result = kept + new
-    if parsed.args:
+    if result and parsed.args:
         separator = _separator(parsed)
         if new and kept and not gone[-1]:
             result[len(kept) - 1] = _followed_by_more(kept[-1], separator)
@@ -31,7 +54,7 @@ def rewritten(call: ast.Call, text: str, removed: set[ast.AST], added: list[str]
             result[index] = result[index].with_changes(comma=separator)
         if new or gone[-1]:
             result[-1] = _closing(result[-1], parsed.args[-1])
-    return fragments.code_of(parsed.with_changes(args=result))[1:]
+    return fragments.code_of(parsed.with_changes(args=result))[2:-1] if result else ""
 
 
 def _separator(call: cst.Call) -> cst.Comma:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import Counter, defaultdict
 from collections.abc import Container
 from os.path import commonprefix
@@ -175,9 +174,8 @@ class Editor:
             removal = self._removal(statement)
             self._edits = [*(_in_place_of(removal, edit) for edit in self._edits), removal]
             self._imports = [_in_place_of(removal, edit) for edit in self._imports]
-        by_call = [(edit, self._pieces(edit)) for edit in map(self._argument_edit, self._calls)]
-        edits = self._lost_comments(self._edits + [whole for whole, _ in by_call])
-        edits += [self._trimmed(edit) for edit in self._edits] + [piece for _, pieces in by_call for piece in pieces]
+        whole = self._edits + [edit for call in self._calls for edit in self._argument_edits(call)]
+        edits = self._lost_comments(whole) + [self._trimmed(edit) for edit in whole]
         changing = [edit for edit in edits if edit.text or edit.start < edit.end]
         return list(dict.fromkeys(self._imports)), changing, self._claims
 
@@ -219,17 +217,12 @@ class Editor:
         end = min(layout.line_end(text, end) + 1, len(text))
         return Edit(start - len(layout.indentation(module, statement)), end, "")
 
-    def _argument_edit(self, call: ast.Call) -> Edit:
-        from tf2migrate.edit import arguments
+    def _argument_edits(self, call: ast.Call) -> list[Edit]:
+        from tf2migrate.edit.arguments import argument_edits
 
-        after_function, end = self.module.span(call.func)[1], self.module.span(call)[1]
-        opening = re.compile(r"(?:[\s)\\]|#.*)*\(").match(self._text, after_function)
-        assert opening is not None
-        start = opening.end() - 1
-        if call.args and self.module.span(call.args[0]) == (start, end):
-            raise CannotFix("the call's only argument is a generator without parentheses of its own")
+        end = self.module.span(call)[1]
         self._claims.append((end - 1, end))
-        return Edit(start, end, arguments.rewritten(call, self._text[start:end], *self._calls[call]))
+        return argument_edits(self.module, call, *self._calls[call])
 
     def _trimmed(self, edit: Edit) -> Edit:
         old, new = self._text[edit.start : edit.end], edit.text
@@ -239,18 +232,6 @@ class Editor:
             # Keep hold of one character, so that two rewrites of one node are seen to collide.
             head, tail = (head - 1, tail) if head else (head, tail - 1)
         return Edit(edit.start + head, edit.end - tail, new[head : len(new) - tail])
-
-    def _pieces(self, edit: Edit) -> list[Edit]:
-        """The edit as its separate differences, so that the arguments it leaves alone can be edited too."""
-        from difflib import SequenceMatcher
-        from itertools import accumulate
-
-        old, new = (
-            re.findall(r"\w+|\W", text) for text in (self._text[edit.start + 1 : edit.end - 1], edit.text[1:-1])
-        )
-        offsets = list(accumulate(map(len, old), initial=edit.start + 1))
-        changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        return [Edit(offsets[a], offsets[b], "".join(new[c:d])) for kind, a, b, c, d in changes if kind != "equal"]
 
     def _lost_comments(self, edits: list[Edit]) -> list[Edit]:
         """Insertions that keep, on lines of their own, the comments that these edits would drop."""
