@@ -7,6 +7,8 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
+from .core_rnn_cell import _linear
+
 # fmt: off
 __all__ = [
     "Conv1DLSTMCell", "Conv2DLSTMCell", "Conv3DLSTMCell", "ConvLSTMCell", "GRUBlockCell", "GRUBlockCellV2",
@@ -18,13 +20,6 @@ RNNCell: Any = tf.nn.rnn_cell.RNNCell
 LSTMStateTuple = tf.nn.rnn_cell.LSTMStateTuple
 LayerRNNCell: Any = tf.nn.rnn_cell.LSTMCell.__base__  # A cell that makes its variables in `build`.
 Activation = Callable[[tf.Tensor], tf.Tensor]
-
-
-def linear(parts: Sequence[tf.Tensor], units: int) -> tf.Tensor:
-    """A dense layer over the joined parts, with `kernel` and `bias` in the current variable scope."""
-    joined = tf.concat(parts, 1)
-    kernel = tf.get_variable("kernel", [joined.shape[1], units], joined.dtype)
-    return joined @ kernel + tf.get_variable("bias", [units], joined.dtype, tf.zeros_initializer())
 
 
 def add_lstm_weights(layer: Any, depth: int, units: int, peepholes: bool) -> tuple[Any, Any, list[Any]]:
@@ -206,7 +201,7 @@ class UGRNNCell(SizedCell, RNNCell):
 
     def call(self, inputs: tf.Tensor, state: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         with tf.variable_scope(tf.get_variable_scope(), initializer=self._initializer):
-            gate, candidate = tf.split(linear([inputs, state], 2 * self._output_size), 2, axis=1)
+            gate, candidate = tf.split(_linear([inputs, state], 2 * self._output_size, bias=True), 2, axis=1)
         keep = tf.sigmoid(gate + self._forget_bias)
         output = keep * state + (1 - keep) * self._activation(candidate)
         return output, output

@@ -7,7 +7,8 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from .rnn_cells import Activation, RNNCell, SizedCell, linear
+from .core_rnn_cell import _linear
+from .rnn_cells import Activation, RNNCell, SizedCell
 
 # fmt: off
 __all__ = [
@@ -33,7 +34,7 @@ class OutputProjectionWrapper(_Wrapper):
 
     def call(self, inputs: tf.Tensor, state: Any) -> tuple[tf.Tensor, Any]:
         output, state = self._cell(inputs, state)
-        return self._activation(linear([output], self._output_size)), state
+        return self._activation(_linear([output], self._output_size, bias=True)), state
 
 
 class InputProjectionWrapper(_Wrapper):
@@ -49,7 +50,7 @@ class InputProjectionWrapper(_Wrapper):
         self._num_proj, self._activation = num_proj, activation or tf.identity
 
     def call(self, inputs: tf.Tensor, state: Any) -> tuple[tf.Tensor, Any]:
-        return self._cell(self._activation(linear([inputs], self._num_proj)), state)
+        return self._cell(self._activation(_linear([inputs], self._num_proj, bias=True)), state)
 
 
 class EmbeddingWrapper(_Wrapper):
@@ -116,14 +117,16 @@ class AttentionCellWrapper(SizedCell, RNNCell):
     def call(self, inputs: tf.Tensor, state: Any) -> tuple[tf.Tensor, Any]:
         cell_state, context, window = state
         size = self._output_size
-        output, cell_state = self._cell(linear([inputs, context], self._input_size or inputs.shape[1]), cell_state)
+        output, cell_state = self._cell(
+            _linear([inputs, context], self._input_size or inputs.shape[1], bias=True), cell_state
+        )
         with tf.variable_scope("attention"):
             past = tf.reshape(window, [-1, self._length, size])
             keys = tf.tensordot(past, tf.get_variable("attn_w", [1, 1, size, self._key_size])[0, 0], 1)
             direction = tf.get_variable("attn_v", [self._key_size])
-            query = linear(tf.nest.flatten(cell_state), self._key_size)
+            query = _linear(cell_state, self._key_size, bias=True)
             weights = tf.nn.softmax(tf.reduce_sum(direction * tf.tanh(keys + query[:, None]), 2))
             context = tf.reduce_sum(weights[:, :, None] * past, 1)
         with tf.variable_scope("attn_output_projection"):
-            output = linear([output, context], size)
+            output = _linear([output, context], size, bias=True)
         return output, (cell_state, context, tf.concat([window[:, size:], output], 1))

@@ -1,10 +1,10 @@
-"""contrib.data, lookup, image and summary in a graph."""
+"""contrib.data, lookup, image, summary and predictor in a graph."""
 
 import glob
 from pathlib import Path
 
 import numpy as np
-from recording import digest, graph_mode, numbers, old, record, tf
+from recording import digest, graph_mode, numbers, old, record, record_outcome, tf
 
 graph_mode()
 data, lookup = old("tensorflow.contrib.data", "data"), old("tensorflow.contrib.lookup", "lookup")
@@ -101,3 +101,13 @@ with tf.Graph().as_default(), tf.Session() as session:
         session.run(summary.flush())
 events = [event for path in glob.glob("logs/*") for event in tf.train.summary_iterator(path)]
 record("events", [[event.step, event.WhichOneof("what")] for event in events])
+
+predictor = old("tensorflow.contrib.predictor", "predictor")
+with tf.Graph().as_default(), tf.Session() as session:
+    x, shift = tf.placeholder(tf.float32, [None]), tf.placeholder_with_default(1.0, [])
+    y = x * tf.Variable(3.0) + shift
+    session.run(tf.global_variables_initializer())
+    tf.saved_model.simple_save(session, "exported", {"x": x, "shift": shift}, {"y": y})
+predict = predictor.from_saved_model("exported")
+record("predictions", [predict({"x": [1, 2]}), predict({"x": [1], "shift": 5}), sorted(predict.feed_tensors)])
+record_outcome("unknown input", predict, {"z": 1})

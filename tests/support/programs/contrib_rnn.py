@@ -5,6 +5,7 @@ from recording import describe_variables, digest, fill_variables, graph_mode, nu
 
 graph_mode()
 rnn = old("tensorflow.contrib.rnn", "rnn")
+core = old("tensorflow.contrib.rnn.python.ops.core_rnn_cell", "core_rnn_cell")
 LENGTHS = [3, 2]
 
 
@@ -31,6 +32,13 @@ def twice(make_cell, x):
         return first, unrolled(make_cell(), -x)
 
 
+def called_twice(cell, x):
+    with tf.variable_scope("first"):
+        first = unrolled(cell, x)
+    with tf.variable_scope("second"):
+        return first, unrolled(cell, -x)
+
+
 def pair():
     return [rnn.GRUCell(2), rnn.GRUCell(3)]
 
@@ -45,6 +53,8 @@ CASES = {
     ),
     "layer norm, stacked": lambda x: unrolled(rnn.MultiRNNCell([rnn.LayerNormBasicLSTMCell(3) for _ in "ab"]), x),
     "layer norm, shared": lambda x: twice(lambda: rnn.LayerNormBasicLSTMCell(3), x),
+    "layer norm, in two scopes": lambda x: called_twice(rnn.LayerNormBasicLSTMCell(3), x),
+    "output projection, in two scopes": lambda x: called_twice(rnn.OutputProjectionWrapper(rnn.LSTMBlockCell(3), 2), x),
     "NAS": lambda x: looped(rnn.NASCell(3), x),
     "NAS, projected": lambda x: unrolled(rnn.NASCell(3, 2, use_bias=True), x),
     "LSTM block": lambda x: looped(rnn.LSTMBlockCell(3), x),
@@ -75,6 +85,8 @@ CASES = {
         rnn.Conv3DLSTMCell(input_shape=[4, 1, 1, 1], output_channels=2, kernel_shape=[3, 1, 1]),
         x[..., None, None, None],
     ),
+    "linear": lambda x: core._linear([x[:, 0], x[:, 1]], 2, True, tf.ones_initializer()),
+    "linear, as a class": lambda x: core._Linear(x[:, 0], 2, False)(x[:, 1]),
     "output projection": lambda x: looped(rnn.OutputProjectionWrapper(rnn.BasicLSTMCell(3), 2, tf.tanh), x),
     "input projection": lambda x: unrolled(rnn.InputProjectionWrapper(rnn.GRUCell(3), 2), x),
     "embedding": lambda x: unrolled(rnn.EmbeddingWrapper(rnn.GRUCell(3), 2, 5), tf.cast(x[..., :1] > 0, tf.int32)),

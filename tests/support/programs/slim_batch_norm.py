@@ -52,6 +52,34 @@ for label, (shape, options) in CASES.items():
             )
             record(f"{label}, {switch}", [len(updates), describe_variables(), *map(digest, results)])
 
+
+def norm(x):
+    return slim.batch_norm(x, 0.6, scale=True)
+
+
+def in_scope(x, **options):
+    with tf.variable_scope("tower", **options):
+        return norm(x)
+
+
+PLACES = {
+    "template": lambda x: sum(map(tf.make_template("tower", norm), [x, x * x])),
+    "auto reuse": lambda x: in_scope(x, reuse=tf.AUTO_REUSE) + in_scope(x * x, reuse=tf.AUTO_REUSE),
+    "resource variables": lambda x: in_scope(x, use_resource=True),
+    "scope's regularizer": lambda x: in_scope(x, regularizer=slim.l2_regularizer(0.1)),
+    "custom getter": lambda x: in_scope(x, custom_getter=lambda get, name, **options: get(name + "_own", **options)),
+    "half precision": lambda x: tf.round(tf.cast(norm(tf.cast(x, tf.float16)), tf.float32)),
+    "one after another": lambda x: norm(norm(x)),
+}
+for label, build in PLACES.items():
+    with tf.Graph().as_default(), tf.Session() as session:
+        y, updates = build(tf.constant(numbers(*IMAGES))), tf.get_collection(tf.GraphKeys.UPDATE_OPS)
+        fill_variables(session)
+        for update in updates:
+            session.run(update)
+        values = session.run([y, tf.losses.get_regularization_loss(), *tf.global_variables()])
+        record(label, [y.name, len(updates), describe_variables(), *map(digest, values)])
+
 with tf.Graph().as_default(), tf.Session() as session:
     images, training = tf.placeholder(tf.float32, [None, 8, 8, 2]), tf.placeholder(tf.bool, [])
     blocks = [resnet_v1.resnet_v1_block("block1", 2, 2, 2), resnet_v1.resnet_v1_block("block2", 2, 1, 1)]
