@@ -42,7 +42,7 @@ def _refused_by_numpy_1(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
 
 def _refused_by_numpy_2(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
     for call in module.method_calls("tostring"):
-        if not call.args and not module.symbol(call.func) and not project_defines(module, "tostring"):
+        if not call.args and not call.keywords and _is_on_an_array(module, call):
             yield call, "arrays no longer have tostring", Fix("call tobytes", partial(_to_bytes, call))
     for call in module.calls("numpy.fromstring"):
         if not has_star_arguments(call) and len(call.args) in (1, 2, 3) and not argument(call, "sep"):
@@ -59,6 +59,11 @@ def _refused_by_numpy_2(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
         if argument(call, "interpolation"):
             fix = Fix("rename it to method", partial(_method, call))
             yield call, "NumPy's quantiles no longer take interpolation", fix
+
+
+def _is_on_an_array(module: Module, call: ast.Call) -> bool:
+    """Pillow's images and the array module made the same change. svgwrite's drawings still have the method."""
+    return not (module.symbol(call.func) or module.references("svgwrite") or project_defines(module, "tostring"))
 
 
 def _is_lazy(module: Module, value: ast.expr) -> bool:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.analysis.library_guards import will_break
 from tf2migrate.analysis.values import has_star_arguments
 from tf2migrate.api.libraries import NUMPY_1, NUMPY_2, Changes
 from tf2migrate.edit.moved_names import spell
@@ -12,6 +13,7 @@ from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 from ._library_names import findings, type_family_tests
 
 _NUMPY_2_HAS_AGAIN = ("numpy.bool", "numpy.long")
+_NEWLY_STARRED = ("abs", "bool", "max", "min", "pow", "round")
 
 
 @rule("TFM301", "numpy-name")
@@ -20,7 +22,26 @@ def check(module: Module) -> Iterator[Finding]:
     if changes is NUMPY_2 and module.references(*_NUMPY_2_HAS_AGAIN) and module.dialect is Dialect.TF2:
         changes = Changes({k: v for k, v in changes.moved.items() if k not in _NUMPY_2_HAS_AGAIN}, changes.gone)
     left_to_302 = [kind for _, kind, _ in type_family_tests(module)]
-    return (finding for finding in findings(module, changes, "NumPy", _rewrite) if finding.at not in left_to_302)
+    yield from (finding for finding in findings(module, changes, "NumPy", _rewrite) if finding.at not in left_to_302)
+    if module.settings.target_version != "2.15":
+        yield from _hidden_builtins(module)
+
+
+def _hidden_builtins(module: Module) -> Iterator[Finding]:
+    for star in (reference.node for reference in module.names.references.get("numpy", ())):
+        if not isinstance(star, ast.alias) or star.name != "*" or module.dialect is Dialect.TF2:
+            continue
+        used = [
+            word for word in _NEWLY_STARRED if any(not module.bindings(n) for n in module.index.loads.get(word, ()))
+        ]
+        if used and will_break(module, star):
+            words = ", ".join(used)
+            fix = Fix("import Python's again", partial(_restore_builtins, module.statement(star), words))
+            yield Finding(star, f"this import now hides Python's {words}", fix)
+
+
+def _restore_builtins(statement: ast.stmt, words: str, edit: Editor) -> None:
+    edit.insert_after(statement, f"from builtins import {words}")
 
 
 def _rewrite(module: Module, node: ast.expr, name: str) -> Fix | None:

@@ -54,6 +54,7 @@ PROGRAMS = {
     "keywords": ("import numpy as np\nresult = np.percentile(np.reshape([1, 2], newshape=-1), 50, interpolation='lower')", 1),
     "issubdtype": ("import numpy as np\nresult = np.issubdtype('f4', np.float), np.issubdtype('i1', np.int)", (True, True)),
     "cast": ("import numpy as np\nresult = np.cast[np.int](np.cast['f4']([2.5])).tolist()", [2]),
+    "hidden builtins": ("from numpy import *\nresult = max(-1, 0), type(round(1.5)), bool('x') is True", (0, int, True)),
     "numpy in scipy": ("import scipy as sp\nresult = sp.sqrt(-1), sp.zeros(2).shape", (1j, (2,))),
     "scipy submodule": ("import scipy.misc\nimport scipy.signal as sig\nresult = scipy.misc.comb(4, 2), len(sig.hanning(3))", (6, 3)),
     "gone module": ("import scipy.sparse.linalg.eigen.arpack as arpack\nresult = arpack.eigsh.__name__", "eigsh"),
