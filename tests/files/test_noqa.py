@@ -78,6 +78,9 @@ def test_add_noqa_lets_the_check_pass_and_fix_then_changes_nothing(project, cli)
 
 
 def test_add_noqa_names_what_no_comment_can_silence(project, cli):
-    result = cli(project({"old.py": "print 'a'\n"}).root, "check", "--add-noqa")
+    program = project({"old.py": "print 'a'\n", "requirements.txt": "tensorflow==1.15\n"})
+    result = cli(program.root, "check", "--add-noqa")
+    assert "exclude those files and ignore TFM307" in result.out
+    assert program.read("requirements.txt") == "tensorflow==1.15\n"
     assert result.status == 1
     assert "old.py:1:1: TFM001" in result.out

@@ -54,8 +54,9 @@ def _summary(checked: Checked, args: argparse.Namespace) -> Iterator[Line]:
         return
     by_hand = [each for each in findings if each.needs_person]
     repairs = sum(each.changes_results for each in findings)
-    affected = len({each.path for each in findings})
-    files = ("" if affected == len(checked.files) else f"{affected:,} of ") + counted(len(checked.files), "file")
+    affected = {each.path for each in findings}
+    total = len(affected.union(checked.files))  # Findings in requirements files come on top.
+    files = ("" if len(affected) == total else f"{len(affected):,} of ") + counted(total, "file")
     automatic = f"{len(findings) - len(by_hand):,} can be fixed automatically"
     yield [
         (f"{counted(len(findings), 'finding')} in {files}: ", "bold"),
@@ -93,10 +94,11 @@ def _add_noqa(checked: Checked, args: argparse.Namespace, settings: Settings) ->
     changes = []
     left: list[Diagnostic] = []
     silenced = 0
+    code_files = set(checked.files)
     for path, diagnostics in groupby(checked.diagnostics, key=lambda each: each.path):
         places = []
         for each in diagnostics:
-            if each.start is None or each.code in _ABOUT_THE_FILE:
+            if path not in code_files or each.start is None or each.code in _ABOUT_THE_FILE:
                 left.append(each)
             elif not each.note:
                 places.append((each.offset, each.code))
@@ -115,6 +117,9 @@ def _add_noqa(checked: Checked, args: argparse.Namespace, settings: Settings) ->
         return output.saving_exit_code(outcome)
     summary = f"Silenced {counted(silenced, 'finding')} in {counted(len(changes), 'file')}."
     if left:
-        summary += f" A comment can't silence the {len(left):,} listed; correct or --exclude those files."
+        remedies = {"exclude those files" if each.code in _ABOUT_THE_FILE else f"ignore {each.code}" for each in left}
+        summary += (
+            f" A comment can't silence the {len(left):,} listed: {' and '.join(sorted(remedies))} in the settings."
+        )
     show([[summary]], sys.stdout if args.output_format in output.FOR_PEOPLE else sys.stderr)
     return output.exit_code(left)
