@@ -8,7 +8,7 @@ from tf2migrate.analysis import keras_arguments
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.keras_evidence import written_for_keras2
 from tf2migrate.analysis.keras_models import base_homes
-from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, Use, all_keras_calls, near_keras
+from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, V1_KERAS, Use, all_keras_calls, near_keras
 from tf2migrate.analysis.keras_version import is_keras2, on_keras2
 from tf2migrate.analysis.values import argument, constant, dotted
 from tf2migrate.api import keras_table
@@ -49,6 +49,9 @@ def _keywords(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
             )
         elif name in keras_arguments.needless_keywords(use.home) and not is_keras2(module, use):
             yield Finding(keyword, f"{leaf} no longer takes {name}=", Fix("leave it out", partial(drop, call, keyword)))
+        elif keras_arguments.is_gone(use.home, name) and use.root != V1_KERAS:
+            why = f"only TF1's {leaf} had this option; remove it, with whatever relies on it"
+            yield Finding(keyword, f"{leaf} no longer takes {name}=", why_no_fix=why)
 
 
 def _values(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis import keras_optimizers
-from tf2migrate.analysis.keras_evidence import keras2_mark
+from tf2migrate.analysis.keras_evidence import doubt_about_era
 from tf2migrate.analysis.keras_optimizers import STANDALONE_DEFAULTS, is_legacy, is_standalone
 from tf2migrate.analysis.keras_uses import Use, near_keras
 from tf2migrate.analysis.keras_version import in_graph, is_keras2, on_keras2
@@ -82,9 +82,8 @@ def _describe(name: str, lost: dict[str, str]) -> str:
 
 
 def _doubt(module: Module, node: ast.AST, name: str, lost: dict[str, str]) -> Iterator[Finding]:
-    if module.dialect is Dialect.UNKNOWN and (place := keras2_mark(module)):
-        advice = f". This file was written for some Keras 2 ({place}); if for that one, fix it with --from tf1"
-        yield Finding(node, _describe(name, lost) + advice, note=True)
+    if doubt := doubt_about_era(module):
+        yield Finding(node, f"{_describe(name, lost)}. {doubt}", note=True)
 
 
 def _square_epsilon(call: ast.Call, epsilon: ast.expr | None, edit: Editor) -> None:

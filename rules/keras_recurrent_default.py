@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_evidence import keras2_mark, written_for_keras2
+from tf2migrate.analysis.keras_evidence import doubt_about_era, written_for_keras2
 from tf2migrate.analysis.keras_uses import V1_KERAS, Use, all_keras_calls, keras_uses
 from tf2migrate.analysis.keras_version import is_keras2
 from tf2migrate.analysis.values import argument, constant, has_star_arguments
@@ -56,9 +56,8 @@ def _defaults(module: Module, use: Use) -> Iterator[Finding]:
             )
         else:
             yield Finding(use.node, message, Fix("pass the old defaults", partial(_pass_defaults, use, call, lost)))
-    elif module.dialect is Dialect.UNKNOWN and (place := keras2_mark(module)):
-        advice = f". This file was written for some Keras 2 ({place}); if for TF1's, fix it with --from tf1"
-        yield Finding(use.node, message + advice, note=True)
+    elif doubt := doubt_about_era(module):
+        yield Finding(use.node, f"{message}. {doubt}", note=True)
 
 
 def _is_chosen_class(module: Module, use: Use) -> bool:

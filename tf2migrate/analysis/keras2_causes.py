@@ -8,15 +8,17 @@ from collections.abc import Iterator
 
 from tf2migrate.analysis import keras_batch_norm, keras_names
 from tf2migrate.analysis.dialect import runs_in_graph
+from tf2migrate.analysis.freezes import serves_only_a_freeze
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.keras_arguments import argument_causes
 from tf2migrate.analysis.keras_evidence import graph_use
 from tf2migrate.analysis.keras_files import file_causes
 from tf2migrate.analysis.keras_model_causes import model_causes
+from tf2migrate.analysis.keras_models import trains
 from tf2migrate.analysis.keras_optimizers import optimizer_causes
 from tf2migrate.analysis.keras_session import session_setups
 from tf2migrate.analysis.keras_training import mismatches
-from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, Cause, keras_uses, near_keras, program_has
+from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, Cause, Use, keras_calls, keras_uses, near_keras, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import is_under
 from tf2migrate.analysis.version_checks import is_spared
@@ -87,13 +89,22 @@ def _removed_names(module: Module) -> Iterator[Cause]:
         if use.home in keras_names.CUDNN:
             if program_has(module, _LOADS_WEIGHTS):
                 yield Cause(use.node, "loading CuDNN weights", "works only on Keras 2")
-        elif use.home == "backend.set_session" and session_setups(module):
+        elif _goes_with_another_fix(module, use):
             continue
         elif use.home.startswith("optimizers.legacy.") or (
             keras_names.destination(module, use, keras2=False) is None
             and keras_names.destination(module, use, keras2=True)
         ):
             yield Cause(use.node, use.spelled, "is not in Keras 3")
+
+
+def _goes_with_another_fix(module: Module, use: Use) -> bool:
+    if use.home == "backend.set_session":
+        return bool(session_setups(module))
+    if use.home == "backend.get_session" or (use.home == "backend.set_learning_phase" and not trains(module)):
+        sessions = keras_calls(module, "backend.get_session")
+        return bool(sessions) and all(serves_only_a_freeze(module, call) for call in sessions)
+    return False
 
 
 def _changed_training(module: Module) -> Iterator[Cause]:

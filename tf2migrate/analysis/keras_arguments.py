@@ -124,6 +124,16 @@ def argument_causes(module: Module) -> Iterator[Cause]:
             yield Cause(call, "a / in a layer's name", "raises on Keras 3, and the program may rely on the name")
 
 
+def is_gone(home: str, keyword: str) -> bool:
+    """Whether only TF1-era Keras took this keyword, and no rule has a successor for it."""
+    if home.startswith(("layers.", "models.", "optimizers.")) or keyword in _STILL_TAKEN:
+        return False
+    old, *current = (keras_table.signature(home, api) for api in (Api.OLD_TF, Api.KERAS2, Api.KERAS3_TF))
+    is_known = keyword in needless_keywords(home) or keyword in keras2_keywords(home)
+    is_taken = any(each is None or keyword in each.defaults for each in current)
+    return old is not None and keyword in old.defaults and not is_known and not is_taken
+
+
 def _is_refused(home: str, keyword: str) -> bool:
     if makes_layer(home) and home != "layers.InputLayer" and keyword in ("batch_input_shape", "batch_size", "dynamic"):
         return True

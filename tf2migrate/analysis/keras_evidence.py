@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from tf2migrate.analysis import keras_metric_keys, keras_models, keras_symbolic, mode
 from tf2migrate.analysis.dialect import Dialect
+from tf2migrate.analysis.freezes import serves_only_a_freeze
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.keras_arguments import keras1_keywords
 from tf2migrate.analysis.keras_session import is_in_setup, session_setups
@@ -67,6 +68,17 @@ def written_for_keras2(module: Module) -> bool:
 def keras2_mark(module: Module) -> str | None:
     """Where the file, before any fix, has something that only Keras 2 runs."""
     return module.project.fact(module.path, _keras2_mark)
+
+
+def doubt_about_era(module: Module) -> str | None:
+    """For a file that may have been written for TF1's Keras without proof of it, a sentence that says so."""
+    if module.dialect is not Dialect.UNKNOWN or _is_said_to_be_tf2(module):
+        return None
+    if place := keras2_mark(module):
+        return f"This file was written for some Keras 2 ({place}); if for TF1's, fix it with --from tf1"
+    if "import print_function" in module.source.text and any(use.root == STANDALONE for use in keras_uses(module)):
+        return "This file was written to run on Python 2; if with TF1's Keras, fix it with --from tf1"
+    return None
 
 
 def keras3_only(module: Module) -> Use | None:
@@ -157,7 +169,7 @@ def _graph_uses(module: Module) -> Iterator[Cause]:
     problem = "works only in graph mode"
     for call in keras_calls(module, "backend.get_session", "backend.set_session", "backend.placeholder"):
         use = use_of(module, call.func)
-        if use and not is_in_setup(module, call):
+        if use and not is_in_setup(module, call) and not serves_only_a_freeze(module, call):
             yield Cause(call, use.home.replace("backend", "K"), problem)
     for call in [*keras_calls(module, "backend.gradients"), *module.calls("tensorflow.gradients")]:
         if keras_calls(module, "backend.function") or any(

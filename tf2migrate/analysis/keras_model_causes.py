@@ -11,6 +11,7 @@ from tf2migrate.analysis.keras_evidence import written_for_keras2
 from tf2migrate.analysis.keras_models import is_layer, is_model, origins, receiver
 from tf2migrate.analysis.keras_uses import Cause, called_home, program_has
 from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.syntax import position
 from tf2migrate.analysis.values import argument, constant, dotted
 
 WORKER_DEFAULTS = {"workers": 1, "use_multiprocessing": False}
@@ -31,6 +32,7 @@ def model_causes(module: Module) -> Iterator[Cause]:
     yield from _attributes(module)
     yield from _feeding(module)
     yield from _shared_metrics(module)
+    yield from _unfreezing(module)
 
 
 def _symbolic_tensors(module: Module) -> Iterator[Cause]:
@@ -125,3 +127,15 @@ def _shared_metrics(module: Module) -> Iterator[Cause]:
             count = len(outputs.elts) if isinstance(outputs, ast.List | ast.Tuple) else 1
             if count > 1 and (count != len(metrics.elts) or written_for_keras2(module)):
                 yield Cause(metrics, "one list of metrics for several outputs", "is not applied to each on Keras 3")
+
+
+def _unfreezing(module: Module) -> Iterator[Cause]:
+    """Keras 3 skips the assignment of a flag's present value, so it doesn't reach layers that were frozen singly."""
+    stores = [node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store)]
+    flags = [(node, constant(module, module.assigned(node))) for node in stores]
+    frozen = {module.text(node) for node, flag in flags if flag is not True}
+    for node, flag in flags:
+        is_news = flag is True and frozen and module.text(node) not in frozen
+        is_later = any(other is not True and position(earlier) < position(node) for earlier, other in flags)
+        if is_news and is_later and written_for_keras2(module) and is_model(module, node.value):
+            yield Cause(node, "unfreezing through the outer model", "does nothing on Keras 3")

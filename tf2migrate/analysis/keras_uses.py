@@ -69,13 +69,9 @@ def called_home(module: Module, node: ast.AST | None) -> str:
 def program_has(module: Module, pattern: re.Pattern[str]) -> bool:
     """Whether the text of any module that runs with this one matches, before any fix."""
     project = module.project
-    return project.memo(
-        (pattern, module.path),
-        lambda: any(
-            project.memo((program_has, pattern, path), lambda: bool(pattern.search(project.text(path))))  # noqa: B023
-            for path in project.program(module.path)
-        ),
-    )
+    # The modules of one package mostly share one program, and so one answer.
+    program = project.memo((program_has, module.path), lambda: frozenset(project.program(module.path)))
+    return project.memo((pattern, program), lambda: any(pattern.search(project.text(path)) for path in program))
 
 
 def near_keras(module: Module) -> bool:

@@ -22,6 +22,7 @@ VARIABLE = "TF_USE_LEGACY_KERAS"
 SETS_VARIABLE = re.compile(rf"""{VARIABLE}(?:['"]\s*(?:\]\s*=|,)\s*['"]|=)(?:1|[Tt]rue)""")
 LOADS_TENSORFLOW = re.compile(r"tensorflow|keras|^tf|^sonnet|^graph_nets|^edward")
 _MAY_HOLD_CAUSE = re.compile(r"keras|layers|rnn|seq2seq|save|load_|_generator|import \*|trainable|\bK\.|compile\(")
+_MAY_NEED_GRAPH = re.compile(r"[gs]et_session|placeholder|gradients\(|learning_phase|get_updates|compile\(|\.trainable")
 
 
 class Line(NamedTuple):
@@ -55,6 +56,8 @@ def is_keras2(module: Module, use: Use) -> bool:
 
 def graph_line(module: Module) -> Line | None:
     """The line whose use of Keras needs eager execution off in this program."""
+    if not program_has(module, _MAY_NEED_GRAPH) or keras3_line(module):
+        return None
     project = module.project
     return project.memo((graph_line, module.path), lambda: _nearest(project, project.program(module.path), _graph_line))
 
@@ -64,7 +67,7 @@ def in_graph(module: Module) -> bool:
 
 
 def moves_to_keras2(module: Module) -> bool:
-    return keras2_line(module) is not None and keras3_line(module) is None
+    return keras3_line(module) is None and keras2_line(module) is not None
 
 
 def keras2_line(module: Module) -> Line | None:
@@ -73,7 +76,7 @@ def keras2_line(module: Module) -> Line | None:
         return None
     project, path = module.project, module.path
     own = _line_in(project, path, _keras2_line)
-    if own is None and (shared := _shared_keras2_line(project, path)):
+    if own is None and keras3_line(module) is None and (shared := _shared_keras2_line(project, path)):
         return _nearest(project, project.program(path), _keras2_line) or shared
     # Another rule's fix may have brought in a support module.
     return own or (module.memo(_keras2_line) if "tf1_support" in module.source.text else None)
@@ -120,9 +123,7 @@ def _nearest(project: Project, paths: list[Path], find: Callable[[Module], Line 
 
 def _line_in(project: Project, path: Path, find: Callable[[Module], Line | None]) -> Line | None:
     def look() -> Line | None:
-        text = project.text(path)
-        may_hold = _MAY_HOLD_CAUSE.search(text) if find is _keras2_line else "keras" in text
-        return project.fact(path, find) if may_hold else None
+        return project.fact(path, find) if _WORTH_PARSING[find].search(project.text(path)) else None
 
     return project.memo((_line_in, find, path), look)
 
@@ -140,3 +141,6 @@ def _graph_line(module: Module) -> Line | None:
 def _keras3_line(module: Module) -> Line | None:
     use = module.memo(keras3_only)
     return use and Line(module.path, module.place(use.node), use.spelled, "exists only in Keras 3")
+
+
+_WORTH_PARSING = {_keras2_line: _MAY_HOLD_CAUSE, _graph_line: _MAY_NEED_GRAPH, _keras3_line: re.compile("keras")}
