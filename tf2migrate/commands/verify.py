@@ -74,6 +74,8 @@ def _verify(program: Program, args: argparse.Namespace, settings: Settings) -> R
         else:
             space.load(tree)
             result = execute(program, tree, space, python, echo=args.output_format == "full")
+    if result.verdict == "failed" and python.tensorflow.startswith("2.15.") != (settings.target_version == "2.15"):
+        result.notes.append(f"The fixes are for TensorFlow {settings.target_version}: see --target-version.")
     if planned and planned.changes:
         fixes = counted(len(planned.fixed), "finding")
         result.notes.append(f"This was a scratch copy with {fixes} fixed. `tf2migrate fix --write` saves the fixes.")

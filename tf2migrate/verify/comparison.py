@@ -85,7 +85,8 @@ class _Comparer:
         named = old or new
         assert named
         series = kind, named.index, old is None
-        self.result.checks.append(Check(kind, named.name, step, gap, series, old and old.place, new and new.place))
+        places = old.place if old else None, new.place if new else None
+        self.result.checks.append(Check(kind, named.name, step, gap, series, *places))
 
     def _unpaired_variables(self) -> None:
         paired = {variable for pair in self.result.variables for variable in pair}

@@ -61,9 +61,14 @@ class Equivalence:
         result.notes = ([] if self._tf1 else [_WEAKER]) + skipped_magics(program, self._migrated)
         old = self._record(program, self._original)
         if old.failure or not old.recording.ending:
-            result.failure, result.reason = old.failure, _trouble(old.recording) or "the original does not run"
-            if old.failure and not self._tf1:
+            result.failure, result.reason = (
+                old.failure,
+                "the original does not run" if old.failure else _trouble(old.recording),
+            )
+            if old.failure and not self._tf1 and self._is_tf1(program):
                 result.reason += " on compat.v1, so it needs --tf1-python"
+            elif old.failure and self._tf1 and not self._is_tf1(program):
+                result.reason += " on TensorFlow 1; if it was written for TensorFlow 2, use --compare instead"
             return result
         new = self._record(program, self._migrated, old.recording)
         result.seconds = new.seconds
@@ -174,10 +179,12 @@ class Equivalence:
         return any(dialect_of(project, each) is Dialect.TF1 for each in project.program(path))
 
 
-def _trouble(recording: Recording) -> str | None:
+def _trouble(recording: Recording) -> str:
     if recording.fault:
         return f"recording failed, which is a bug in tf2migrate:\n{recording.fault.rstrip()}"
-    return None if recording.ending == "raised" else "the program ended before it could be recorded"
+    if recording.trains_in_threads:
+        return "the program updates its weights outside its main thread, in no fixed order"
+    return "the program ended before it could be recorded"
 
 
 def _why_not_compared(comparison: Comparison, old: Recording, new: Recording) -> str | None:

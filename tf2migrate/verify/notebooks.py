@@ -25,8 +25,8 @@ def _magics(source: Source) -> dict[int, tuple[int, str]]:
     """By line of the Python text: the cell, and the magic. A cell magic's first line has the whole cell."""
     magics = {}
     whole_cell = None
-    for offset, words in source.magics():
-        line, cell, text = source.lines.locate(offset).line, source.locate(offset).cell or 0, words.strip()
+    for magic in source.magics():
+        line, cell, text = source.lines.locate(magic.start).line, magic.cell, magic.words.strip()
         if cell == whole_cell:
             text = ""
         elif text.startswith("%%"):

@@ -64,6 +64,7 @@ class Recording:
     last_weights: dict[int, Sketch] = field(default_factory=dict)
     ending: str | None = None  # finished, raised, stopped (enough updates) or idle (too long without one)
     expects_training: bool = False
+    trains_in_threads: bool = False
     fault: str | None = None  # a traceback of the probe's own
 
     @property
@@ -105,6 +106,8 @@ def _add(recording: Recording, event: dict[str, Any]) -> None:
             stage.steps.append(step)
         case "gap":
             stage.has_gap = True
+        case "threads":
+            recording.trains_in_threads = True
         case "fault":
             recording.fault = event["traceback"]
         case "end":

@@ -17,6 +17,7 @@ from tf2migrate.source.read import source_from_bytes
 from tf2migrate.source.text import Source, SourceError
 
 Place = tuple[str, int]  # a path from the root, and a line of the Python text that ran
+_LARGE_BYTES = 1 << 20
 _NOT_COPIED = {".git", ".hg", ".svn", ".tox", ".nox", "__pycache__", "node_modules", ".mypy_cache", ".ruff_cache"}
 
 
@@ -39,8 +40,8 @@ class Tree:
         self._changed = {change.path: change.after for change in migration.changes} if migration else {}
         self.source = cache(self._source)
 
-    def copy_to(self, target: Path) -> None:
-        _copy_folder(self.root, target, self.root, target)
+    def copy_to(self, target: Path, previous: Path | None = None) -> None:
+        _copy_project(self.root, target, previous)
         for path, content in self._changed.items():
             if not path.is_relative_to(self.root):
                 raise UsageError(f"{path} is outside the project ({self.root}), so it can't be run in a copy of it")
@@ -124,21 +125,31 @@ def _write_inside(top: Path, name: Path, content: bytes) -> None:
     path.write_bytes(content)
 
 
-def _copy_folder(folder: Path, target: Path, root: Path, new_root: Path) -> None:
+def _copy_project(root: Path, target: Path, previous: Path | None) -> None:
     """Files are copied and never linked, since the program may write to any of them."""
-    with os.scandir(folder) as scan:
-        entries = list(scan)
-    if folder != root and (new_root.parent == folder or is_environment(folder, {entry.name for entry in entries})):
-        return
     target.mkdir()
-    for entry in entries:
-        path, copy = Path(entry.path), target / entry.name
-        if entry.name in _NOT_COPIED or not os.access(path, os.R_OK):
+    for folder, folders, files in os.walk(root):
+        here = Path(folder)
+        if here != root and (here == target.parent or is_environment(here, {*folders, *files})):
+            folders.clear()
             continue
-        if entry.is_symlink():
-            real = path.resolve()
-            copy.symlink_to(new_root / real.relative_to(root) if real.is_relative_to(root) else real)
-        elif entry.is_dir():
-            _copy_folder(path, copy, root, new_root)
-        elif entry.is_file():
-            shutil.copy2(path, copy)
+        folders[:] = [name for name in folders if name not in _NOT_COPIED]
+        inside = here.relative_to(root)
+        (target / inside).mkdir(exist_ok=True)
+        for name in (name for name in folders + files if name not in _NOT_COPIED):
+            path, copy = here / name, target / inside / name
+            if path.is_symlink():
+                real = Path(os.path.realpath(path))
+                copy.symlink_to(target / real.relative_to(root) if real.is_relative_to(root) else real)
+            elif previous and _is_untouched_copy(previous / inside / name, path):
+                (previous / inside / name).rename(copy)
+            elif path.is_file() and os.access(path, os.R_OK):
+                shutil.copy2(path, copy)
+
+
+def _is_untouched_copy(copy: Path, path: Path) -> bool:
+    """A large file that the last run didn't write, such as a data set, needn't be copied again."""
+    if not copy.is_file() or copy.resolve() != copy or not os.access(copy.parent, os.W_OK):
+        return False
+    ours, theirs = copy.stat(), path.stat()
+    return (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns) and ours.st_size > _LARGE_BYTES

@@ -32,10 +32,13 @@ class Workspace:
         self._temporary = folder / "tmp"
 
     def load(self, tree: Tree) -> None:
-        for folder in (self.copy, self._temporary):
+        previous = self.folder / "previous"
+        if self.copy.exists():
+            self.copy.rename(previous)
+        tree.copy_to(self.copy, previous)
+        for folder in (previous, self._temporary):
             _remove(folder)
         self._temporary.mkdir()
-        tree.copy_to(self.copy)
         self._tree = tree
 
     def run(
@@ -77,8 +80,6 @@ class Workspace:
 
     def _environment(self, python: Interpreter, hash_seed: int | None) -> dict[str, str]:
         env = {"TF_CPP_MIN_LOG_LEVEL": "2", "PATH": os.defpath, **os.environ}
-        # The result has to run for someone who has not set this.
-        env.pop("TF_USE_LEGACY_KERAS", None)
         env.update(MPLBACKEND="Agg", PYTHONDONTWRITEBYTECODE="1", PYTHONUNBUFFERED="1", PYTHON_COLORS="0")
         env.update(TMPDIR=str(self._temporary), PYTHONIOENCODING="utf-8")
         if hash_seed is not None:

@@ -32,9 +32,9 @@ def install(tf: Any, recorder: Recorder) -> None:
     reference_variable = _tensorflow("ops.ref_variable", "ops.variables").RefVariable
     for variable_class in (reference_variable, resources.ResourceVariable, functions.UnliftedInitializerVariable):
         hooks.wrap(variable_class, "__init__", watcher.make_variable)
-    for name in _INCREMENTS:
-        hooks.wrap(resources.BaseResourceVariable, name, watcher.increment)
-    hooks.wrap(resources.BaseResourceVariable, "assign", watcher.assign)
+    for variable_class in (resources.BaseResourceVariable, resources.ResourceVariable):
+        for name in {"assign", *_INCREMENTS} & set(vars(variable_class)):
+            hooks.wrap(variable_class, name, watcher.assign if name == "assign" else watcher.increment)
     for module_name, class_name, method in _OPTIMIZERS:
         recorder.when_imported(module_name, functools.partial(watcher.watch_optimizer, class_name, method))
 
@@ -104,7 +104,7 @@ class _Watcher:
         for tracked in [tracked for tracked in self._uninitialized if tracked.variable.is_initialized()]:
             self._uninitialized.remove(tracked)
             variable = tracked.variable
-            self._recorder.variables.adopt(tracked, variable.numpy(), True, variable.assign)
+            self._recorder.variables.initialized(tracked, variable.numpy(), variable.assign)
 
     def watch_optimizer(self, class_name: str, method: str, module: Any) -> None:
         if hasattr(module, class_name):
@@ -127,7 +127,7 @@ class _Watcher:
             return self._update(None, proceed) if trains else proceed()
         captures = getattr(self._tf.compat.v1.get_default_graph(), "captures", ())
         handles = [inner.op for outer, inner in captures if outer is variable.handle]
-        trains = handles and hasattr(value, "op") and graphs.depends_on(value.op, handles[0])
+        trains = hasattr(value, "op") and any(graphs.depends_on(value.op, handle) for handle in handles)
         return self._update(variable, proceed) if trains else proceed()
 
     def _is_weight(self, variable: Any) -> bool:
@@ -136,6 +136,8 @@ class _Watcher:
     def _update(self, source: Any, proceed: Callable[[], Any]) -> Any:
         """Eager updates count as one step until the program moves on, or the same `source` updates again."""
         recorder = self._recorder
+        if recorder.in_another_thread and self._eager and not recorder.in_keras:
+            recorder.give_up_on_threads()
         if not recorder.listening or recorder.in_update:
             return proceed()
         if not self._tf.executing_eagerly():
@@ -168,6 +170,8 @@ class _Watcher:
         recorder = self._recorder
         update = graphs.notes(function.graph, "update")
         updates = bool(update)
+        if updates and recorder.in_another_thread:
+            recorder.give_up_on_threads()
         if not recorder.listening or recorder.in_update or recorder.in_step:
             return call(function, *args, **kwargs)
         if not self._tf.executing_eagerly():

@@ -56,9 +56,9 @@ def install(draws: Draws) -> None:
     _divert_frameworks(np.random, "normal", normal)
 
 
-def _seed_only_explicitly(seed: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+def _seed_only_explicitly(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
     if next(iter([*args, *kwargs.values()]), None) is not None:
-        seed(*args, **kwargs)
+        original(*args, **kwargs)
 
 
 def _seed_new_generators() -> None:

@@ -21,7 +21,7 @@ def when_imported(name: str, callback: Callable[[Any], None]) -> None:
 
 def watch_imports() -> None:
     if _Finder not in sys.meta_path:
-        sys.meta_path.insert(0, _Finder)  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _Finder)
 
 
 def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:

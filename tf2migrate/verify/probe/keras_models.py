@@ -28,7 +28,7 @@ def install(recorder: Recorder) -> None:
         recorder.when_imported(module_name, functools.partial(_watch, recorder, callbacks))
 
 
-def _watch(recorder: Recorder, callbacks: str, module: Any) -> None:
+def _watch(recorder: Recorder, callbacks_module: str, module: Any) -> None:
     model_class = module.Model
     if module.__name__ == "keras.engine.training":
         # On reference variables, standalone Keras's updates race with its gradients, and no two runs agree.
@@ -40,7 +40,7 @@ def _watch(recorder: Recorder, callbacks: str, module: Any) -> None:
             hooks.wrap(model_class, name, functools.partial(_compute, recorder, name.replace("_generator", "")))
     for name in _FITTING:
         if hasattr(model_class, name):
-            hooks.wrap(model_class, name, functools.partial(_fit, recorder, callbacks, logs_means))
+            hooks.wrap(model_class, name, functools.partial(_fit, recorder, callbacks_module, logs_means))
 
 
 def _inside_keras(recorder: Recorder, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -60,14 +60,14 @@ def _compute(recorder: Recorder, name: str, method: Callable[..., Any], *args: A
     results = _inside_keras(recorder, method, *args, **kwargs)
     recorder.settle()
     with recorder.working():
-        flat = sys.modules["tensorflow"].nest.flatten(results)  # type: ignore[attr-defined]
+        flat = sys.modules["tensorflow"].nest.flatten(results)
         values = [(value, {"name": name, "place": caller.place}) for value in flat]
         recorder.step("keras", caller.place, True, recorder.updates > updates, values)
     return results
 
 
 def _fit(
-    recorder: Recorder, callbacks: str, logs_means: bool, fit: Callable[..., Any], *args: Any, **kwargs: Any
+    recorder: Recorder, callbacks_module: str, logs_means: bool, fit: Callable[..., Any], *args: Any, **kwargs: Any
 ) -> Any:
     caller = stack.Caller()
     if not recorder.listening or (recorder.in_keras and not caller.is_direct()):
@@ -84,7 +84,7 @@ def _fit(
 
     # Each Keras shuffles in its own way, so both runs take the batches in order.
     replace("shuffle", lambda _: False)
-    listener = _listener(sys.modules[callbacks].Callback, recorder, caller.place, logs_means)  # type: ignore[attr-defined]
+    listener = _listener(sys.modules[callbacks_module].Callback, recorder, caller.place, logs_means)
     replace("callbacks", lambda given: [listener, *getattr(given, "callbacks", given or ())])
     return _inside_keras(recorder, fit, *positional, **kwargs)
 

@@ -8,6 +8,7 @@ import importlib.util
 import os
 import runpy
 import sys
+import threading
 import traceback
 import types
 from typing import Any, Dict
@@ -42,7 +43,15 @@ def run(plan: Dict[str, Any]) -> None:
     except BaseException:
         traceback.print_exc()
         recorder.finish("raised", 1)
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread() and not _is_a_pools(thread):
+            thread.join()
     recorder.finish("finished")
+
+
+def _is_a_pools(thread: threading.Thread) -> bool:
+    """An executor's idle threads end only when the interpreter does."""
+    return thread.name.startswith("ThreadPoolExecutor") or "Manager" in type(thread).__name__
 
 
 def _run_main(plan: Dict[str, Any], names: Dict[str, Any]) -> None:
@@ -96,4 +105,4 @@ def _serve_compat_v1() -> None:
             return module.compat.v1
         return module
 
-    builtins.__import__ = import_v1  # type: ignore[assignment]
+    builtins.__import__ = import_v1

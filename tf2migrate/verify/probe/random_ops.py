@@ -12,7 +12,6 @@ from . import hooks, stack
 from .draws import Site
 from .recorder import Recorder
 
-
 FIXED_SEEDS = (87654321, 1)
 _INITIALIZER = r"/(init_ops\w*|initializers(/\w+)?|(resource_|ref_)?variables?(_ops)?|variable_scope)\.py$"
 _INPUT_PIPELINE = r"/python/data/"
@@ -29,11 +28,20 @@ def install(tf: Any, recorder: Recorder) -> None:
     hooks.wrap(stateful, "random_shuffle", ops.outside_pipelines(ops.shuffled))
     hooks.wrap(importlib.import_module("tensorflow.python.framework.random_seed"), "get_seed", _fixed_seeds)
 
+    datasets = importlib.import_module("tensorflow.python.ops.gen_dataset_ops")
+    if hasattr(datasets, "shuffle_dataset_v3"):
+        hooks.wrap(datasets, "shuffle_dataset_v3", functools.partial(_shuffle_as_in_a_graph, datasets))
+
     for_keras = sys.modules.get("tensorflow.python.ops.gen_stateless_random_ops_v2")
     if for_keras:
         hooks.wrap(for_keras, "stateless_random_uniform_v2", functools.partial(ops.for_keras, "uniform"))
         hooks.wrap(for_keras, "stateless_random_normal_v2", functools.partial(ops.for_keras, "normal"))
         hooks.wrap(for_keras, "stateless_truncated_normal_v2", functools.partial(ops.for_keras, "truncated normal"))
+
+
+def _shuffle_as_in_a_graph(datasets: Any, original: Any, *args: Any, seed_generator: Any, **kwargs: Any) -> Any:
+    """There, each new iterator starts from the seed again. Eagerly, it carries on from the last one."""
+    return datasets.shuffle_dataset(*args, **kwargs)
 
 
 def _fixed_seeds(get_seed: Callable[[Any], Any], op_seed: Any) -> Any:

@@ -54,6 +54,15 @@ class Recorder:
     def listening(self) -> bool:
         return not self._busy and self._owner == (os.getpid(), threading.get_ident())
 
+    @property
+    def in_another_thread(self) -> bool:
+        return self._owner[0] == os.getpid() and self._owner[1] != threading.get_ident()
+
+    def give_up_on_threads(self) -> None:
+        """Threads update weights in no fixed order, so no two runs of such a program can be paired."""
+        self._write(event="threads")
+        self._exit(0)
+
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
         """Our own use of TensorFlow: not recorded, and a fault in it is not the program's."""
@@ -120,7 +129,7 @@ class Recorder:
 
     def snapshot(self, when: str, variables: List[Tracked]) -> None:
         changed: Dict[int, Any] = {}
-        for batch in _batches(variables):
+        for batch in batches(variables):
             session = batch[0].session
             handles = [tracked.variable for tracked in batch]
             values = session.run(handles) if session else (_read_eagerly(handle) for handle in handles)
@@ -158,11 +167,11 @@ class Recorder:
 
 
 def _read_eagerly(variable: Any) -> Any:
-    with sys.modules["tensorflow"].init_scope():  # type: ignore[attr-defined]
+    with sys.modules["tensorflow"].init_scope():
         return variable.numpy()
 
 
-def _batches(variables: List[Tracked]) -> Iterator[List[Tracked]]:
+def batches(variables: List[Tracked]) -> Iterator[List[Tracked]]:
     batch: List[Tracked] = []
     size = 0
     for tracked in variables:

@@ -6,7 +6,7 @@ from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple
 
 from . import graphs, hooks, stack
 from .draws import INITIAL, Site
-from .recorder import Recorder
+from .recorder import Recorder, batches
 from .variables import Tracked
 
 
@@ -40,7 +40,8 @@ class _Run:
             for tracked in graphs.written_variables(op, self._table):
                 written.add(tracked)
                 if op is tracked.variable.initializer:
-                    self.initialized.add(tracked)
+                    if op.inputs[1].name not in fed:  # which is how Variable.load() assigns
+                        self.initialized.add(tracked)
                 elif tracked.trainable and graphs.builds_on(op, tracked.variable.op):
                     self.updated[tracked] = _place(op)
         self.written = [tracked for tracked in self._table.values() if tracked in written]
@@ -100,7 +101,7 @@ class _Watcher:
         self, do_run: Callable[..., Any], session: Any, handle: Any, targets: Any, fetches: Any, feeds: Any, *rest: Any
     ) -> Any:
         proceed = functools.partial(do_run, session, handle, targets, fetches, feeds, *rest)
-        if not self._recorder.listening:
+        if not (self._recorder.listening or self._recorder.in_another_thread):
             return proceed()
         fed = [(key.deref() if hasattr(key, "deref") else key).name for key in feeds]
         return self._step(session, list(targets), list(fetches), fed, proceed)
@@ -114,7 +115,7 @@ class _Watcher:
 
     def call(self, call: Callable[..., Any], callable_: Any, *args: Any, **kwargs: Any) -> Any:
         proceed = functools.partial(call, callable_, *args, **kwargs)
-        if not self._recorder.listening:
+        if not (self._recorder.listening or self._recorder.in_another_thread):
             return proceed()
         targets, fetches, fed = callable_.request
         return self._step(callable_._session, targets, fetches, fed, proceed)
@@ -130,6 +131,10 @@ class _Watcher:
 
     def _step(self, session: Any, targets: Any, fetches: Any, fed: Any, proceed: Callable[[], Any]) -> Any:
         recorder = self._recorder
+        if recorder.in_another_thread:
+            if self._plan(session.graph, targets, fetches, fed).updated:
+                recorder.give_up_on_threads()
+            return proceed()
         recorder.settle()
         with recorder.working():
             caller = stack.Caller()
@@ -163,21 +168,24 @@ class _Watcher:
         return plans[key]
 
     def _adopt(self, session: Any, run: _Run) -> None:
-        new = [tracked for tracked in run.written if tracked.index is None or tracked in run.initialized]
-        initialized = [tracked for tracked in new if tracked in run.initialized]
-        starts: Dict[Tracked, Any] = {}
-        own = dict(zip(initialized, session.run([tracked.variable for tracked in initialized]))) if initialized else {}
-        for tracked in new:
-            if tracked in own:
-                source = graphs.ancestors([tracked.variable.initializer.inputs[1].op], control=False)
-                tracked.drawn = tracked.drawn + [
-                    (site.distribution, site.last_seed) for site in run.sites_among(source)
-                ]
-            assign = functools.partial(starts.__setitem__, tracked)
-            self._recorder.variables.adopt(tracked, own.get(tracked), tracked in own, assign)
-            own.pop(tracked, None)
-        while starts:
-            _assign_some(session, starts)
+        variables = self._recorder.variables
+        loaded = variables.jitter and not run.updated
+        new = [each for each in run.written if each.index is None or each in run.initialized or loaded]
+        for batch in batches(new):
+            needed = [tracked for tracked in batch if tracked in run.initialized or loaded]
+            own = dict(zip(needed, session.run([tracked.variable for tracked in needed]))) if needed else {}
+            starts: Dict[Tracked, Any] = {}
+            for tracked in batch:
+                assign = functools.partial(starts.__setitem__, tracked)
+                if tracked in run.initialized:
+                    source = graphs.ancestors([tracked.variable.initializer.inputs[1].op], control=False)
+                    drawn = [(site.distribution, site.last_seed) for site in run.sites_among(source)]
+                    tracked.drawn = drawn or tracked.drawn
+                    variables.initialized(tracked, own[tracked], assign)
+                else:
+                    variables.loaded(tracked, own.get(tracked), assign)
+            while starts:
+                _assign_some(session, starts)
 
 
 def _assign_some(session: Any, starts: Dict[Tracked, Any]) -> None:

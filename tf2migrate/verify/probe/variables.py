@@ -73,18 +73,27 @@ class Variables:
         self.live: List[Tracked] = []
         self._folder = folder
         self._reference = reference
-        self._jitter = jitter
+        self.jitter = jitter
         self._partners = Partners([])
         if reference:
             with open(os.path.join(reference, FILE)) as file:
                 self._partners = Partners(json.load(file))
 
-    def adopt(self, tracked: Tracked, value: Any, initialized: bool, assign: Callable[[Any], None]) -> None:
+    def loaded(self, tracked: Tracked, value: Any, assign: Callable[[Any], None]) -> None:
+        """Takes note of a variable that was restored or assigned. `value` is needed only for a jittered run."""
+        if tracked.index is None:
+            self._register(tracked)
+        if self.jitter and tracked.trainable and value is not None:
+            assign(self._jittered(np.asarray(value), tracked))
+
+    def initialized(self, tracked: Tracked, value: Any, assign: Callable[[Any], None]) -> None:
         """Takes note of a variable that was just given `value`, and starts it where the reference's started."""
         if tracked.index is None:
             self._register(tracked)
-        if not initialized or np.asarray(value).dtype.kind not in "fiub":
+        if np.asarray(value).dtype.kind not in "fiub":
             return
+        if "initial" in tracked.description and not tracked.drawn:
+            return  # initialized again, with nothing left to chance
         if "initial" not in tracked.description:
             tracked.description["initial"] = {"own": sketch(value), "moments": moments(value), "drawn": tracked.drawn}
             if not self._reference:
@@ -118,10 +127,10 @@ class Variables:
             tracked.start = _start_file(self._reference, partner["index"])
 
     def _jittered(self, start: Any, tracked: Tracked) -> Any:
-        if not self._jitter or not tracked.trainable or start.dtype.kind != "f":
+        if not self.jitter or not tracked.trainable or start.dtype.kind != "f":
             return start
         signs = np.random.RandomState(tracked.index).uniform(-1, 1, start.shape)
-        return (start * (1 + self._jitter * signs)).astype(start.dtype)
+        return (start * (1 + self.jitter * signs)).astype(start.dtype)
 
 
 def _start_file(folder: str, index: Optional[int]) -> str:

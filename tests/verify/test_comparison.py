@@ -1,0 +1,204 @@
+"""What a comparison shares between the runs, where it stops, and when it refuses to say "same"."""
+
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+from tests.verify.samples import line_of, on_compat, replaced, sample, why
+
+pytestmark = pytest.mark.usefixtures("warm")
+
+TRAINING = """\
+import os, random
+import numpy as np
+import tensorflow as tf
+x = tf.placeholder(tf.float32, [3])
+w = tf.Variable(tf.random_normal([3]), name="w")
+loss = tf.reduce_sum(tf.square(w - x))
+with tf.control_dependencies([loss]):
+    train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+sess = tf.Session()
+sess.run(tf.global_variables_initializer())
+while True:
+    sess.run([train, loss], {x: np.ones(3)})
+"""
+IN_A_THREAD = "import threading\nthreading.Timer(0.1, sess.run, [train, {x: [1] * 3}]).start()\nif sess.run(w) is None:"
+
+
+def test_every_source_of_chance_is_shared(compare, reference):
+    program = dedent("""\
+        import random
+        import numpy as np
+        import tensorflow as tf
+        np.random.seed(seed=None)
+        mine = [random.random(), random.Random().random(), np.random.rand(), np.random.RandomState().rand()]
+        mine += [np.random.default_rng().random(), list(set("the alphabet")).index("a")]
+        data = tf.data.Dataset.range(50).shuffle(20).repeat()
+        data = data.map(lambda n: tf.cast(n, tf.float32) + tf.random_normal([]))
+        draws = [
+            tf.constant(mine),
+            tf.random_uniform([4], 0, 1000, tf.int32),
+            tf.random_shuffle(tf.range(9)),
+            tf.multinomial(tf.zeros([1, 50]), 4),
+            tf.random_gamma([3], 2.0),
+            tf.map_fn(lambda n: n + tf.truncated_normal([]), tf.zeros([5]), parallel_iterations=1),
+            tf.nn.uniform_candidate_sampler(tf.zeros([1, 1], tf.int64), 1, 4, True, 100)[0],
+            data.batch(40).make_one_shot_iterator().get_next(),
+        ]
+        with tf.Session() as sess:
+            first, second, _ = (sess.run(draws) for _ in range(3))
+        assert all((one != other).any() for one, other in zip(first[1:], second[1:]))
+    """)
+    result = compare(program, on_compat(program), *reference)
+    assert result["verdict"] == "same", why(result)
+    assert (result["compared"]["values"], result["compared"]["reruns"]) == (24, 0)
+
+
+def test_a_shuffled_dataset_gives_an_eager_loop_the_sessions_order(compare, reference):
+    start = "import tensorflow as tf\ndata = tf.data.Dataset.range(9).shuffle(9).batch(9)\n"
+    graph = dedent("""\
+        iterator = data.make_initializable_iterator()
+        batch, sess = iterator.get_next(), tf.Session()
+        for epoch in range(3):
+            sess.run(iterator.initializer)
+            print(sess.run(batch))
+    """)
+    eager = "for epoch in range(3):\n    for batch in data:\n        print(batch)\n"
+    result = compare(start + graph, start + eager, *reference)
+    assert (result["verdict"], result["compared"]["values"]) == ("same", 3), why(result)
+
+
+def test_an_endless_program_is_stopped_and_a_long_run_is_kept_thinly(compare):
+    program = replaced(TRAINING, "np.ones(3)", "np.random.rand(3)")
+    result = compare(program, on_compat(program), "--compare", "--steps", 700)
+    assert (result["verdict"], result["compared"]["steps"], result["compared"]["finished"]) == ("same", 700, False)
+    assert len(result["loss"]["steps"]) == 700
+
+
+def test_one_wrong_row_of_a_large_variable_is_seen(compare):
+    program = replaced(TRAINING, "tf.random_normal([3])", "tf.random_normal([100000, 3])")
+    program = replaced(program, "(w - x)", "(tf.gather(w, 54321) - x)").replace("[train, loss]", "train")
+    result = compare(program, on_compat(replaced(program, "0.1", "0.11")), "--compare", "--steps", 2)
+    assert (result["differences"][0]["name"], result["differences"][0]["step"]) == ("w", 1)
+
+
+def test_the_tolerance_can_be_set(compare):
+    migrated = on_compat(replaced(TRAINING, "0.1", "0.1002"))
+    assert compare(TRAINING, migrated, "--compare", "--steps", 2)["verdict"] == "differs"
+    assert compare(TRAINING, migrated, "--compare", "--steps", 2, "--rtol", 0.01)["verdict"] == "same"
+
+
+def test_a_difference_within_the_originals_own_is_not_real(compare):
+    program = replaced(TRAINING, "np.ones(3)", "1 + 1e-3 * np.frombuffer(os.urandom(3000), 'u1').reshape(3, -1) / 255")
+    program = program.replace("tf.float32, [3]", "tf.float32, [3, 1000]").replace(
+        "tf.random_normal([3])", "tf.zeros([3, 1000])"
+    )
+    result = compare(program.replace("[train, loss]", "train"), on_compat(program), "--compare", "--steps", 3)
+    assert (result["verdict"], result["compared"]["reruns"]) == ("same", 1), why(result)
+
+
+def test_an_original_that_never_agrees_with_itself_is_not_compared(compare):
+    program = replaced(TRAINING, "np.ones(3)", "np.frombuffer(os.urandom(300), 'u1')").replace("[3]", "[300]")
+    result = compare(program.replace("[train, loss]", "train"), on_compat(program), "--compare", "--steps", 2)
+    assert result["verdict"] == "not compared", why(result)
+    assert "two runs of the original" in result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (("while True:", "for _ in ():"), "no step"),
+        (("[train, loss]", "loss"), "no weight update was reached"),
+        (("np.ones(3)", "np.full(3, np.nan)"), "NaN"),
+        (("while True:", "1 / 0\nwhile True:"), "the original does not run"),
+        (
+            (
+                "while True:",
+                IN_A_THREAD,
+            ),
+            "main thread",
+        ),
+        (("while True:", "os._exit(0)\nwhile True:"), "before it could be recorded"),
+    ],
+)
+def test_without_evidence_the_verdict_is_never_same(compare, change, reason):
+    program = replaced(TRAINING, *change)
+    result = compare(program, on_compat(program), "--compare", "--steps", 1)
+    assert result["verdict"] == "not compared", why(result)
+    assert reason in result["reason"]
+
+
+def test_a_migrated_program_that_crashes_has_failed(compare):
+    result = compare(TRAINING, TRAINING, "--compare")
+    assert (result["verdict"], result["failure"]["locations"][0]["line"]) == ("failed", 4)
+
+
+def test_a_value_that_is_no_longer_computed_is_a_difference(compare):
+    result = compare(TRAINING, on_compat(TRAINING.replace("[train, loss]", "train")), "--compare", "--steps", 1)
+    assert result["differences"][0]["detail"] == "it is no longer computed"
+
+
+def test_weights_loaded_differently_are_seen(compare):
+    program = replaced(TRAINING, "while True:", "w.load([1, 2, 3], sess)\nwhile True:")
+    result = compare(program, on_compat(replaced(program, "1, 2, 3", "3, 2, 1")), "--compare", "--steps", 1)
+    assert (result["differences"][0]["kind"], result["differences"][0]["name"]) == ("start", "w")
+
+
+def test_a_hand_written_update_is_a_step_in_eager_and_traced_code(compare):
+    program = dedent("""\
+        import tensorflow as tf
+        weights = []
+        def step():
+            if not weights:
+                weights.extend(tf.Variable(tf.random.normal([3])) for _ in range(2))
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(weights[0] * weights[1] * tf.random.uniform([3]))
+            for weight, slope in zip(weights, tape.gradient(loss, weights)):
+                weight.assign(weight - 0.1 * slope)
+            return loss
+        while True:
+            print(f"{step():.3f}")
+    """)
+    traced = replaced(program, "def step", "@tf.function\ndef step")
+    result = compare(program, traced, "--compare", "--steps", 3)
+    assert (result["verdict"], result["compared"]["steps"], result["compared"]["values"]) == ("same", 3, 3), why(result)
+    wrong = compare(program, replaced(traced, "0.1", "0.2"), "--compare", "--steps", 3)
+    assert wrong["differences"][0]["updated_at"]["line"] == line_of(traced, "weight.assign")
+
+
+def test_a_bug_fixs_difference_is_told_apart(project, verify, reference):
+    result = verify(project(sample("decayed_counter")), *reference, "--steps", 3, "main.py")
+    assert (result["verdict"], result["intended_by"]) == ("differs", ["TFM102"])
+    at = result["differences"][0]["location"]
+    assert (at["line"], at["rules"]) == (line_of(sample("decayed_counter"), "global_step ="), ["TFM102"])
+
+
+def test_a_git_revision_is_the_original_and_a_bug_fix_hides_no_other_fault(project, verify):
+    p = project({"main.py": "open('untracked.csv')\n" + sample("decayed_counter")})
+    for words in (
+        ["init", "-q"],
+        ["add", "main.py"],
+        ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-qm", "TF1"],
+    ):
+        subprocess.run(["git", *words], cwd=p.root, check=True)
+    p.write("untracked.csv", "")
+    p.fix()
+    options = "--compare", "--original", "HEAD", "--steps", 2, "main.py"
+    result = verify(p, *options)
+    assert (result["intended_by"], result["differences"][0]["location"]["rules"]) == (["TFM102"], ["TFM102"])
+    p.write("main.py", replaced(p.read(), "0.1", "0.2"))
+    result = verify(p, *options)
+    assert (result["verdict"], result["intended_by"]) == ("differs", [])
+
+
+def test_the_report_shows_both_loss_curves(project, command):
+    original = project(TRAINING)
+    p = project(on_compat(replaced(TRAINING, "0.1", "0.2")))
+    status, output, _ = command(p, "verify", "--compare", "--original", original.root, "--steps", 3, "main.py")
+    assert status == 1
+    assert "First at step 1, in variable w" in output
+    assert "updated at main.py:8" in output
+    header, *rows = output.split("\n\n")[1].splitlines()
+    assert header.split() == ["step", "original", "loss", "migrated", "loss"]
+    assert [row.split()[0] for row in rows] == ["1", "2", "3"]
