@@ -1,0 +1,38 @@
+"""A program on compat.v1 can be rewritten as native TF2."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
+
+
+@rule("TFM501", "convertible-program", Stage.NATIVE)
+def check(module: Module) -> Iterator[Finding]:
+    from tf2migrate.native.program import GRAPH_MODE, outcome
+
+    result = outcome(module.project, module.path)
+    if module.path not in result.texts:
+        return
+    marks = module.references(*GRAPH_MODE) or module.references("tensorflow")
+    at = next((mark.node for mark in marks if "Session" in mark.name), marks[-1].node if marks else (0, 0))
+    if result.has_graph:
+        message, title = "this program runs as a TF1 graph", "rewrite it with tf.function"
+    else:
+        message, title = "this program uses compat.v1 names, and needs no graph", "use the TF2 names"
+    yield Finding(at, message, Fix(title, partial(rewrite, result.texts[module.path])))
+
+
+def rewrite(text: str, edit: Editor) -> None:
+    """Line by line, so that the lines that stay can still be traced to the user's."""
+    from difflib import SequenceMatcher
+    from itertools import accumulate
+
+    old, new = ([line + "\n" for line in some.split("\n")] for some in (edit.module.source.text, text))
+    for lines in (old, new):
+        lines[-1] = lines[-1][:-1]
+    starts = list(accumulate(map(len, old), initial=0))
+    for kind, first, last, new_first, new_last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if kind != "equal":
+            edit.replace_range(starts[first], starts[last], "".join(new[new_first:new_last]))

@@ -1,0 +1,188 @@
+"""Sessions, runs, initializer ops and the switches that turn graph mode on."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import Any
+
+from tf2migrate.native.calls import Arguments, Call, handles, listed
+from tf2migrate.native.graph import Graph
+from tf2migrate.native.machine import Argument, Machine
+from tf2migrate.native.trace import Blocked, Late, Run
+from tf2migrate.native.values import (
+    NONE,
+    Const,
+    Container,
+    Either,
+    Handle,
+    Map,
+    Placeholder,
+    Seq,
+    Unknown,
+    Value,
+    Variable,
+    ancestors,
+    is_deferred,
+    is_initializer,
+    leaves,
+    tensors_in,
+)
+
+
+@dataclass(eq=False)
+class Session(Handle):
+    kind: str = "session"
+    erased: bool = True
+    graph: Graph = field(default_factory=Graph)
+
+    def attribute(self, m: Any, name: str, node: ast.expr) -> Value | None:
+        return self.graph if name == "graph" else None
+
+
+def feed_key(placeholder: Placeholder) -> Late:
+    return Late(lambda speller: speller.quoted(speller.parameter(placeholder)))
+
+
+@handles("disable_v2_behavior", "disable_eager_execution", "disable_resource_variables", "<session>.close")
+@handles("disable_control_flow_v2", "disable_v2_tensorshape", "disable_tensor_equality", "<graph>.finalize")
+def nothing_in_tf2(call: Call) -> Value:
+    call.m.erase(call.node, f"`{call.name.rpartition('.')[2]}`")
+    return NONE
+
+
+@handles("ConfigProto")
+def config(call: Call) -> Value:
+    call.given("allow_soft_placement log_device_placement" if not call.args else "")
+    return Handle("session configuration", erased=True)
+
+
+@handles("Session", "InteractiveSession")
+def session(call: Call) -> Value:
+    given = call.given("!target graph config")
+    graph = given.value("graph") if "graph" in given else call.m.graph.default
+    if not isinstance(graph, Graph) or ("config" in given and not isinstance(given.value("config"), Handle)):
+        raise call.blocked("is given a graph or a configuration that isn't followed")
+    call.m.anchor()
+    return Session(graph=graph)
+
+
+@handles("get_default_session")
+def default_session(call: Call) -> Value:
+    return Session(graph=call.m.graph.default)
+
+
+@handles("set_random_seed", "random.set_random_seed")
+def set_seed(call: Call) -> Value:
+    seed = call.bind("seed").node("seed")
+    call.m.graph.seeded_at.append((call.m.step, seed))
+    call.rewrite("{tf}.random.set_seed(", seed, ")")
+    return NONE
+
+
+@handles(
+    "global_variables_initializer", "initialize_all_variables", "local_variables_initializer", "tables_initializer"
+)
+def initializer(call: Call) -> Value:
+    graph = call.m.graph.default
+    state = graph.metrics if "local" in call.name else [] if "tables" in call.name else graph.variables
+    return call.m.tensor("initialize", [], call.node, form="op", writes=list(state), record=False)
+
+
+def run_main(m: Machine, main: Value | None, node: ast.AST) -> Value:
+    binding = m.space_of("main").bindings.get("main")
+    if main is None and binding is None:
+        raise Blocked(node, "`tf.app.run` finds no `main`")
+    m.call(main or binding.value, [Argument(Unknown())], {}, node)  # type: ignore[union-attr]
+    return NONE
+
+
+@handles("app.run")
+def app_run(call: Call) -> Value:
+    given = call.given("main argv")
+    return run_main(call.m, given.value("main") if "main" in given else None, call.node)
+
+
+@handles("<session>.run")
+def session_run(call: Call) -> Value:
+    given = call.given("fetches feed_dict")
+    return _run(call, given.node("fetches"), given.value("fetches"), given)
+
+
+@handles("<tensor>.eval", "<tensor>.run")
+def tensor_run(call: Call) -> Value:
+    is_variable = isinstance(call.owner, Variable)
+    return _run(call, call.receiver, call.owner, call.given("session" if is_variable else "feed_dict session"))
+
+
+def _run(call: Call, fetch: ast.expr, fetched: Value, given: Arguments) -> Value:
+    m = call.m
+    m.anchor()
+    tensors = tensors_in(fetched)
+    if any(isinstance(leaf, Const) and isinstance(leaf.value, str) for leaf in leaves(fetched)):
+        raise Blocked(call.node, "a tensor is fetched by name")
+    if len(tensors) < len(list(leaves(fetched))) or not tensors:
+        raise Blocked(call.node, "what this run fetches can't be traced back to the graph")
+    if any(map(is_initializer, tensors)):
+        if not all(map(is_initializer, tensors)) or "feed_dict" in given:
+            raise Blocked(call.node, "an initializer is fed, or run together with other ops")
+        _initialize(call, [state for tensor in tensors for state in tensor.writes])
+        return NONE
+    feed = given.value("feed_dict") if "feed_dict" in given else Map([])
+    if not (isinstance(feed, Map) and feed.exact and all(isinstance(key, Placeholder) for key in feed.keys)):
+        by_name = isinstance(feed, Map) and any(isinstance(key, Const) for key in feed.keys)
+        raise Blocked(
+            call.node, "a tensor is fed by name" if by_name else "which placeholders this run feeds isn't fixed"
+        )
+    fed: dict[Any, Value] = dict(zip(feed.keys, feed.items, strict=True))
+    values = {node: m.values[node] for node in ast.walk(fetch) if node in m.values}
+    feed_node = given.node("feed_dict") if "feed_dict" in given else None
+    m.trace.runs.append(Run(call.node, m.step, m.now(), fetch, values, feed_node, fed))
+    for tensor in (tensor for tensor in ancestors(tensors) if is_deferred(tensor) and tensor.step is not m.step):
+        for source in (source for source in tensor.inputs if isinstance(source, Variable) and source.pending):
+            for weight in getattr(source.layer, "weights", [source]):
+                weight.pending = None
+    if unmade := [tensor for tensor in ancestors(tensors) if isinstance(tensor, Variable) and tensor.pending]:
+        raise Blocked(
+            call.node, f"this fetches {unmade[0].name} before the first step, which is when TF2 would make it"
+        )
+    return _fetched(m, fetched)
+
+
+def _fetched(m: Machine, value: Value) -> Value:
+    if isinstance(value, Seq):
+        return Seq([_fetched(m, item) for item in value.items], m.region, value.exact, kind=value.kind)
+    if isinstance(value, Map):
+        return Map([_fetched(m, item) for item in value.items], m.region, value.exact, keys=list(value.keys))
+    return Unknown(None if isinstance(value, Container | Either) else getattr(value, "dtype", None))
+
+
+def _initialize(call: Call, state: list[Any]) -> None:
+    """TF2 variables start out initialized, so only a second initialization has anything left to do."""
+    m, frame = call.m, call.m.frame
+    if not (isinstance(m.step.node, ast.Expr) and m.step.node.value is call.node):
+        raise Blocked(call.node, "the result of an initializer is used")
+    again = [item for item in state if item.initialized]
+    for item in state:
+        item.initialized = True
+    variables = [item for item in again if isinstance(item, Variable)]
+    if variables:
+        m.graph.reinitialized.append((call.node, variables, len(m.trace.runs)))
+    if any(isinstance(item, Handle) and item.kind != "metric" for item in again):
+        raise Blocked(call.node, "an iterator is initialized more than once")
+    resets = [
+        Late(lambda s, item=item: s.path(item, frame, call.node) + ".reset_state()")
+        for item in again
+        if isinstance(item, Handle)
+    ]  # type: ignore[misc]
+    m.graph.initializations.setdefault(m.step.node, []).append(listed(list(resets), "; "))
+
+
+def finish(m: Machine) -> None:
+    for node, _, _ in m.graph.reinitialized:
+        raise Blocked(node, "variables are initialized a second time, and TF2 variables don't keep their initializers")
+    for statement, resets in m.graph.initializations.items():
+        if any(resets):
+            m.rewrite(statement.value, *max(resets, key=len))  # type: ignore[attr-defined]
+        else:
+            m.trace.erased.add(statement)
