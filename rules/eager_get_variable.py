@@ -34,6 +34,7 @@ def _problem(unkept: Unkept) -> str:
 def _keep(unkept: Unkept, edit: Editor) -> None:
     keeper = edit.name(unkept.keeper, unkept.holder)
     if isinstance(unkept.holder, ast.FunctionDef):
-        edit.add_decorator(unkept.holder, keeper)
+        options = ", ".join(f"{option}=True" for option in unkept.options)
+        edit.add_decorator(unkept.holder, f"{keeper}({options})" if options else keeper)
     else:
         put_under(edit, unkept.holder, f"{keeper}()")

@@ -6,7 +6,8 @@ from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.templates import Choice, choose
-from tf2migrate.analysis.variable_code import KERAS_TEMPLATE, MAKE_TEMPLATE, TEMPLATE_LAYER, Owner
+from tf2migrate.analysis.value_flow import call_receiving
+from tf2migrate.analysis.variable_code import KERAS_TEMPLATE, MAKE_TEMPLATE, TEMPLATE_LAYER, TEMPLATE_MODULE, Owner
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 _GONE = "make_template is not part of TF2, where a layer or a tf.Module owns the variables that it shares"
@@ -24,10 +25,15 @@ def check(module: Module) -> Iterator[Finding]:
         choice = choose(module, call)
         message = _UNSEEN.get(choice.owner, _GONE) if choice.owner else _GONE
         if choice.replacement:
-            yield Finding(call.func, message, Fix(_title(choice), partial(_replace, call, choice.replacement)))
+            yield Finding(call.func, message, Fix(_title(choice), partial(_replace, call.func, choice.replacement)))
         else:
             why = f"it stays compat.v1.make_template, because {choice.reason}"
             yield Finding(call.func, message, why_no_fix=why, note=choice.owner not in _UNSEEN)
+    for reference in module.references(*MAKE_TEMPLATE):
+        node = reference.node
+        if isinstance(node, ast.expr) and call_receiving(module, node) and not is_guarded(module, node):
+            choice = Choice(TEMPLATE_MODULE, "it is called somewhere else")
+            yield Finding(node, _GONE, Fix(_title(choice), partial(_replace, node, TEMPLATE_MODULE)))
 
 
 def _title(choice: Choice) -> str:
@@ -38,5 +44,5 @@ def _title(choice: Choice) -> str:
     return f"use a tf.Module, not track_tf1_style_variables, because {choice.reason}"
 
 
-def _replace(call: ast.Call, replacement: str, edit: Editor) -> None:
-    edit.replace(call.func, edit.name(replacement, call))
+def _replace(function: ast.expr, replacement: str, edit: Editor) -> None:
+    edit.replace(function, edit.name(replacement, function))

@@ -40,7 +40,7 @@ def check(module: Module) -> Iterator[Finding]:
             yield Finding(call.func, message, why_no_fix="it stays, because it still works on those", note=True)
 
 
-def _respell(node: ast.expr, edit: Editor) -> None:
+def _respell(node: ast.AST, edit: Editor) -> None:
     edit.replace(node, edit.name(V1 + PUBLIC_FREEZE.removeprefix("tensorflow"), node))
 
 

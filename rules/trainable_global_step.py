@@ -14,7 +14,7 @@ from tf2migrate.analysis.step_counters import (
 )
 from tf2migrate.analysis.syntax import position
 from tf2migrate.analysis.value_flow import program_mentions
-from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, own_attributes, targets
+from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, own_attributes, targets, value_of
 from tf2migrate.analysis.variable_code import VARIABLE_SCOPE, scopes_around
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
@@ -42,7 +42,11 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _trainable(module: Module, variable: Declaration, evidence: str) -> Finding:
-    fix = Fix("pass trainable=False", partial(_freeze, variable), changes_results=True)
+    saves_weights_only = program_mentions(module, r"Saver\(.*trainable")
+    title = "pass trainable=False" + (
+        "; a Saver of the trainable variables must then list it" if saves_weights_only else ""
+    )
+    fix = Fix(title, partial(_freeze, variable), changes_results=True)
     loss = loss_built_on(module, variable)
     if loss is None:
         message = (
@@ -116,7 +120,8 @@ def _keep_in_checkpoints(variable: Declaration, edit: Editor) -> None:
     target = next(targets(module, variable.call), None)
     for saver in module.calls("tensorflow.train.Saver") if target and dotted(target) else ():
         saved = argument(saver, "var_list", 0)
-        if not (isinstance(saved, ast.Call) and module.called(saved) == "tensorflow.trainable_variables"):
+        listed = value_of(module, saved) if saved else None
+        if not (saved and isinstance(listed, ast.Call) and module.called(listed) == "tensorflow.trainable_variables"):
             continue
         assert target is not None
         is_visible = module.function(target) in (None, module.function(saver)) or (
@@ -124,5 +129,5 @@ def _keep_in_checkpoints(variable: Declaration, edit: Editor) -> None:
             and own_attributes(module, target)
             and module.enclosing(target, ast.ClassDef) is module.enclosing(saver, ast.ClassDef)
         )
-        if is_visible and position(target) < position(saver) and not (saved.args or saved.keywords):
+        if is_visible and position(target) < position(listed) and not (listed.args or listed.keywords):
             edit.insert(module.span(saved)[1], f" + [{dotted(target)}]")

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.analysis import keras_version
 from tf2migrate.analysis.freezes import FREEZES
+from tf2migrate.analysis.frozen_loaders import IMPORT_GRAPH
 from tf2migrate.analysis.lost_names import plan_of
 from tf2migrate.analysis.names import V1, is_under
 from tf2migrate.analysis.syntax import position
 from tf2migrate.analysis.value_flow import others_mention, program_mentions
-from tf2migrate.analysis.values import constant, reads, targets, value_of
+from tf2migrate.analysis.values import argument, constant, reads, targets, value_of
 from tf2migrate.analysis.variable_code import GET_VARIABLE, VARIABLE, calls_within, reached_calls
 from tf2migrate.edit import rebinding
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
@@ -27,8 +29,22 @@ def check(module: Module) -> Iterator[Finding]:
     if not (rewirings and module.calls(*VARIABLE, *GET_VARIABLE) and program_mentions(module, "import_graph_def")):
         return
     for call in module.calls(_CONTRIB + ".Graph", _SUPPORT + ".Graph"):
-        why = "look operations up in the tf.Graph itself, with get_operation_by_name, and pass those to swap_outputs"
-        yield Finding(call, "graph_editor has no Graph class, in any version, so this never ran", why_no_fix=why)
+        match call.args:
+            case [
+                ast.Call(func=ast.Attribute(attr="as_graph_def", value=graph))
+                | ast.Attribute(attr="graph_def", value=graph)
+            ]:
+                message = "this rewires a copy of the graph, in which the new variables can't be initialized or trained"
+                yield Finding(call, message, Fix("rewire the graph itself", partial(_replace, call.args[0], graph)))
+    if "/Read/ReadVariableOp" in module.source.text and keras_version.in_graph(module):
+        for call in module.calls("tensorflow.Variable"):
+            if position(call) > position(min(module.calls(*IMPORT_GRAPH), key=position, default=call)) and not argument(
+                call, "use_resource"
+            ):
+                message = (
+                    "the rewiring looks up this variable's Read/ReadVariableOp, which only a resource variable has"
+                )
+                yield Finding(call, message, Fix("pass use_resource=True", partial(_make_resource, call)))
     if is_under(module.called(rewirings[0]) or "", _CONTRIB):
         message = "this un-freezes constants with contrib.graph_editor, which is not in TF2"
         yield Finding(rewirings[0], message, Fix("rewire with tf1_support.graph_editor", _use_support))
@@ -42,6 +58,15 @@ def check(module: Module) -> Iterator[Finding]:
     if first_run and not _may_initialize(module):
         message = "the variables that took the constants' place are never initialized, so this fails"
         yield Finding(first_run[0], message, Fix("initialize them first", partial(_initialize, *first_run)))
+
+
+def _replace(old: ast.expr, new: ast.expr, edit: Editor) -> None:
+    edit.replace(old, edit.module.text(new))
+
+
+def _make_resource(variable: ast.Call, edit: Editor) -> None:
+    edit.replace(variable.func, edit.name(V1 + ".Variable", variable))
+    edit.add_argument(variable, "use_resource=True")
 
 
 def _use_support(edit: Editor) -> None:

@@ -22,6 +22,7 @@ from tf2migrate.analysis.variable_code import (
     creations,
     owner_kind,
     reached_calls,
+    reads_regularizers,
     reads_variable_collections,
     reuses,
     scope_name,
@@ -31,19 +32,22 @@ from tf2migrate.analysis.variable_code import (
 
 TRACK = "tf1_support.tracking.track_tf1_style_variables"
 OWNS = "tf1_support.variable_store.owns_variables"
-OWNS_SHARED = "tf1_support.variable_store.owns_shared_variables"
 SHARES = "tf1_support.variable_store.shares_variables"
 SHARED_BLOCK = "tf1_support.variable_store.shared_variables"
 
-_KEEPERS = {name.rpartition(".")[2] for name in (TRACK, OWNS, OWNS_SHARED, SHARES, SHARED_BLOCK)}
+_KEEPERS = {name.rpartition(".")[2] for name in (TRACK, OWNS, SHARES, SHARED_BLOCK)}
 _TRACERS = (
     "tensorflow.function",
     "tensorflow.contrib.eager.defun",
     "tf1_support.eager.defun",
     "tf1_support.retrace.function",
 )
+_CALLS_FOR_KEEPING = (
+    *_TRACERS, *VARIABLE_SCOPE, "tensorflow.get_variable_scope", "tensorflow.GradientTape", "tensorflow.Module",
+    "tensorflow.keras", "keras", "tf_keras",
+)  # fmt: skip
 _MAKES_BY_NAME = r"get_variable|\bv1\.layers\b|tf\.layers\b|\bslim\b|contrib\.layers"
-_KEEPS_VARIABLES = r"make_template|Template(Layer|Module)|KerasTemplate|track_tf1_style|owns_(shared_)?variables"
+_KEEPS_VARIABLES = r"make_template|Template(Layer|Module)|KerasTemplate|track_tf1_style|owns_variables"
 _RUNS_EAGERLY = r"GradientTape|\.numpy\(|enable_eager_execution|\.function\b"
 _HAS_GRAPHS = r"Session\(|Graph\(\)|wrap_function|Estimator\(|test_session|cached_session"
 _SETS_UP = ("__init__", "build")
@@ -57,10 +61,13 @@ class Unkept(NamedTuple):
     call: ast.Call
     owner: Owner | None = None
     is_traced: bool = False
+    options: tuple[str, ...] = ()  # the keeper's keywords to turn on
 
 
 def unkept_variables(module: Module) -> list[Unkept]:
-    if not (module.references("tensorflow", "keras", "tf_keras") and program_mentions(module, _MAKES_BY_NAME)):
+    if not module.memo(creations) and not (
+        module.references(*_CALLS_FOR_KEEPING) and others_mention(module, _MAKES_BY_NAME)
+    ):
         return []
     if keras_version.in_graph(module) or program_mentions(module, "EagerVariableStore|VariableScopeLayer"):
         return []
@@ -116,13 +123,15 @@ class _Search:
         }
         outermost = {function: found[function] for function in found if function not in inner}
         self.kept |= outermost.keys()
-        keepers = {function: self._method_keeper(function, *outermost[function]) for function in outermost}
-        # The two kinds of decorator keep separate stores, so all the methods must agree.
-        keeper = next((name for name in (OWNS_SHARED, OWNS) if name in keepers.values()), TRACK)
-        return [
-            Unkept(function, keeper, self._shown(function, made[0]), owner)
-            for function, (owner, made) in outermost.items()
-        ]
+        # The two decorators keep separate stores, so all the methods must agree.
+        shared = any(map(self._shares_outside, outermost))
+        keeper = OWNS if shared or not all(self._can_track(f, *outermost[f]) for f in outermost) else TRACK
+        unkept = []
+        for function, (owner, made) in outermost.items():
+            options = {"shared": shared, "regularize": keeper == OWNS and self._regularizes(owner)}
+            chosen = tuple(option for option, is_on in options.items() if is_on)
+            unkept.append(Unkept(function, keeper, self._shown(function, made[0]), owner, options=chosen))
+        return unkept
 
     def traced_functions(self) -> list[Unkept]:
         module, found = self.module, []
@@ -240,17 +249,21 @@ class _Search:
             name = constant(module, scope_name(call)) if _opens_scope(module, call) else None
             if call not in inside and (name is None or name in names):
                 return True
-        made = [call for use in module.uses(definition) if (call := module.call_of(use))]
+        made = list(filter(None, map(module.call_of, module.uses(definition))))
         is_single = len(made) == 1 and not module.enclosing(made[0], *LOOPS, ast.ListComp)
         return not is_single and any(call in home.memo(reuses) for home, call in reached)
 
-    def _method_keeper(self, method: ast.FunctionDef, owner: Owner, made: list[Site]) -> str:
-        if self._shares_outside(method):
-            return OWNS_SHARED
+    def _regularizes(self, owner: Owner) -> bool:
+        """Whether regularizers can count only through Keras's `losses`, because nothing reads their collection."""
+        has_any = program_mentions(self.module, "regularizer")
+        return owner is not Owner.MODULE and has_any and not reads_regularizers(self.module)
+
+    def _can_track(self, method: ast.FunctionDef, owner: Owner, made: list[Site]) -> bool:
+        """Whether `track_tf1_style_variables` keeps this method's names, sharing and numbers."""
         module = self.module
-        needs_more = program_mentions(module, "regularizer|partitioner") or reads_variable_collections(module)
-        is_plain = owner is not Owner.KERAS3 and method.name != "__init__" and all(map(_is_named, made))
-        return TRACK if is_plain and not needs_more else OWNS
+        loses_regularizers = program_mentions(module, "regularizer") and not self._regularizes(owner)
+        needs_more = loses_regularizers or program_mentions(module, "partitioner") or reads_variable_collections(module)
+        return owner is not Owner.KERAS3 and method.name != "__init__" and all(map(_is_named, made)) and not needs_more
 
     def _shown(self, holder: ast.AST, made: Site) -> ast.Call:
         """The creation itself if it is in this module, or else the first call on the way to it."""

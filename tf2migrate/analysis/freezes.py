@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from tf2migrate.analysis.mode import has_graph_switch
 from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.names import V1, is_under
-from tf2migrate.analysis.value_flow import call_receiving, callee, copies
+from tf2migrate.analysis.value_flow import call_receiving, callee, copies, program_mentions
 from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, targets, value_of
 from tf2migrate.analysis.variable_code import calls_within
 
@@ -26,6 +25,10 @@ FREEZES = (
 )
 SESSION = "tensorflow.Session"
 
+_BUILDS = (
+    "tensorflow.placeholder", "tensorflow.get_variable", "tensorflow.train.import_meta_graph",
+    "tensorflow.saved_model.loader",
+)  # fmt: skip
 # All that a helper may call and still be nothing but a freeze.
 _HARMLESS = {
     "as_default", "as_graph_def", "global_variables", "remove_training_nodes", "convert_variables_to_constants",
@@ -75,10 +78,15 @@ def keras_recipes(module: Module) -> list[Recipe]:
     return found
 
 
-def serves_only_a_freeze(module: Module, get_session: ast.Call) -> bool:
-    """Whether this call goes away when its model is frozen directly, so that it is no reason for graph mode."""
-    parts = (part for recipe in module.memo(keras_recipes) for part in (recipe.call, *recipe.leftovers))
-    return any(module.contains(part, get_session) for part in parts)
+def serves_only_a_freeze(module: Module, use: ast.AST) -> bool:
+    """Whether this `get_session()` or `.op` goes away when its model is frozen directly, and so needs no old Keras."""
+    for recipe in module.memo(keras_recipes):
+        if any(module.contains(part, use) for part in (recipe.call, *recipe.leftovers)):
+            return True
+        tensors = (tensor for node in named_tensors(module, recipe.subject) for _, tensor in _tensors_of(module, node))
+        if getattr(use, "value", None) in tensors:
+            return True
+    return False
 
 
 def function_recipes(module: Module) -> list[Recipe]:
@@ -96,12 +104,10 @@ def function_recipes(module: Module) -> list[Recipe]:
 
 
 def freezes_empty_graph(module: Module, call: ast.Call) -> bool:
-    """Whether the Session's graph can't hold what was loaded, because the program loaded it eagerly."""
+    """Whether the Session can't hold what is to be frozen, because nothing but TF2's `load` supplies a model."""
     session = argument(call, "sess", 0)
-    opened = session and _opening(module, session)
-    is_default = isinstance(opened, ast.Call) and module.called(opened) == SESSION and not argument(opened, "graph", 1)
-    in_graph = any("as_default" in module.text(item.context_expr) for item in module.nodes(ast.withitem))
-    return is_default and not in_graph and _is_eager(module) and bool(_loads(module))
+    is_own = session is not None and module.called(_opening(module, session)) == SESSION
+    return is_own and bool(tf2_loads(module)) and not module.references(*_BUILDS, "tensorflow.import_graph_def")
 
 
 def named_tensors(module: Module, model: str) -> Iterator[ast.Attribute]:
@@ -132,7 +138,7 @@ def _freezes(module: Module) -> list[_Freeze]:
         names = argument(call, "output_node_names", 2)
         if session and graph_def and names and len(call.args) + len(call.keywords) == 3:
             found.append(_Freeze(call, session, graph_def, names))
-    if module.references("tensorflow", "keras", "tf_keras") and "ession" in module.source.text:
+    if "ession(" in module.source.text and program_mentions(module, "convert_variables_to_constants"):
         for opened in [*module.calls(SESSION), *_keras_sessions(module)]:
             users = (call_receiving(module, node) for home, node in _session_uses(module, opened) if home is module)
             found += filter(None, (_through_helper(module, call) for call in users if call))
@@ -192,11 +198,8 @@ def _opening(module: Module, session: ast.expr) -> ast.expr:
 
 
 def _is_eager(module: Module) -> bool:
-    builds = module.references(
-        "tensorflow.placeholder", "tensorflow.get_variable", "tensorflow.train.import_meta_graph"
-    )
-    opens = module.references(SESSION)
-    return not builds and all(r.via_v1 for r in opens) and not has_graph_switch(module.project, module.path)
+    is_for_tf2 = bool(tf2_loads(module)) or all(reference.via_v1 for reference in module.references(SESSION))
+    return is_for_tf2 and not module.references(*_BUILDS) and not has_graph_switch(module.project, module.path)
 
 
 def _parts(module: Module, expression: ast.expr) -> Iterator[ast.AST]:
@@ -238,11 +241,12 @@ def _only_model(module: Module, freeze: _Freeze) -> str | None:
     return models.pop() if len(models) == 1 and not has_own_operations else None
 
 
-def _loads(module: Module) -> list[ast.Call]:
+def tf2_loads(module: Module) -> list[ast.Call]:
     """TF2's loads of a SavedModel. TF1's function of the same name takes a Session, tags and a folder."""
     calls = module.calls("tensorflow.saved_model.load", "tensorflow.saved_model.load_v2")
-    takes_session = (c for c in calls if is_under(module.qualname(c.func) or "", V1 + ".saved_model.load"))
-    return [call for call in calls if call not in set(takes_session) and len(call.args) < 3]
+    return [
+        call for call in calls if not argument(call, "sess") and not (call.args and argument(call, "export_dir", 2))
+    ]
 
 
 def _concrete_function(module: Module, freeze: _Freeze, opened: ast.expr) -> str | None:
@@ -253,9 +257,9 @@ def _concrete_function(module: Module, freeze: _Freeze, opened: ast.expr) -> str
     held = {dotted(target) for value in made for target in targets(module, value)}
     parts = (node for given in (freeze.names, freeze.graph_def, opened) if given for node in _parts(module, given))
     mentioned = held & {dotted(node) for node in parts}
-    candidates = {name for name in mentioned or (held if _loads(module) else ()) if name}
+    candidates = {name for name in mentioned or (held if tf2_loads(module) else ()) if name}
     if not held:
-        loaded = {dotted(target) for call in _loads(module) for target in targets(module, call)}
+        loaded = {dotted(target) for call in tf2_loads(module) for target in targets(module, call)}
         keys = {module.text(node.slice) for node in made if isinstance(node, ast.Subscript)} or {'"serving_default"'}
         candidates = {f"{name}.signatures[{key}]" for name in loaded if name for key in keys}
     visible = [name for name in candidates if _is_visible(module, name, freeze.call)]

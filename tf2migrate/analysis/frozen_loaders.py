@@ -59,7 +59,9 @@ def _loader(module: Module, session: ast.Call) -> Loader | None:
         return None
     inside = list(reached_calls(module, block)) if isinstance(block, ast.With) else []
     default_from = None if given else _default_graph_item(module, session)
-    graph = given or (default_from and (default_from.optional_vars or default_from.context_expr.func.value))  # type: ignore[attr-defined]
+    graph = given
+    if default_from:
+        graph = default_from.optional_vars or default_from.context_expr.func.value  # type: ignore[attr-defined]
     building = _calls_building(module, graph) if graph else _all_calls(module, session)
     if building is None or not _only_import(building + inside):
         return None
@@ -114,7 +116,8 @@ def _calls_building(module: Module, graph: ast.expr) -> list[Site] | None:
     origin = _origin(module, graph)
     if origin is None:
         return None
-    found, pending, seen = [], copies(*origin), set()
+    found: list[Site] = []
+    pending, seen = copies(*origin), set()
     while pending:
         home, node = site = pending.pop()
         holder = home.parent(node)

@@ -69,7 +69,8 @@ def counter_evidence(module: Module, variable: Declaration) -> str | None:
 
 def loss_built_on(module: Module, variable: Declaration) -> Site | None:
     """The call that differentiates something computed from the variable."""
-    seen, pending = set(), [Site(module, variable.call)]
+    seen: set[Site] = set()
+    pending = [Site(module, variable.call)]
     while pending and len(seen) < _MOST_STEPS:
         home, node = site = pending.pop()
         if site in seen:

@@ -48,7 +48,9 @@ class Choice(NamedTuple):
 def choose(module: Module, template: ast.Call) -> Choice:
     sites = _holders(module, template)
     in_graph = keras_version.in_graph(module)
-    owner = None if in_graph else next(filter(None, (_owner(*site) for site in sites)), None)
+    owner = next(filter(None, (_owner(*site) for site in sites)), None)
+    if in_graph and owner is not Owner.KERAS2:  # the graph's collections are what counts
+        owner = None
     known = _KERAS_ATTRIBUTES if owner is Owner.KERAS3 else _ATTRIBUTES
     unknown = sorted(set(_attributes_used(sites)) - known)
     if unknown:
@@ -125,7 +127,7 @@ def _owner(module: Module, value: ast.expr) -> Owner | None:
             made = value_of(module, target.value)
             if own_attributes(module, target):
                 definition = module.enclosing(target, ast.ClassDef)
-                return definition and owner_kind(module, definition)
+                return owner_kind(module, definition) if definition else None
             if isinstance(made, ast.Call):
                 return _kind_made(module, made)
     call = call_receiving(module, value)
@@ -182,7 +184,7 @@ def _against_layer(
     outside = [c for c in module.memo(reuses) if c not in inside or _enters_scope_object(module, c)]
     if outside or others_mention(module, _ASKS_FOR_REUSE):
         yield "the program also shares variables with `reuse`"
-    if reads_regularizers(module) or (owner and program_mentions(module, "regularizer")):
+    if reads_regularizers(module) or ((owner or in_graph) and program_mentions(module, "regularizer")):
         yield "a layer would move its regularizers from the collection to `.losses`"
     if program_mentions(module, r"partitioner\s*="):
         yield "the program partitions variables"

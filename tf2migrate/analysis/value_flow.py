@@ -52,7 +52,7 @@ def callee(module: Module, function: ast.expr) -> Callee | None:
     if isinstance(function, ast.Attribute):
         if own_attributes(module, function):
             enclosing = module.enclosing(function, ast.ClassDef)
-            return enclosing and method(module, enclosing, function.attr)
+            return method(module, enclosing, function.attr) if enclosing else None
         owner = class_of(module, value_of(module, function.value))
         return owner and method(*owner, function.attr)
     return None
@@ -115,10 +115,12 @@ def next_copies(module: Module, value: ast.expr) -> Iterator[Site]:
     holder = module.parent(value)
     for target in targets(module, value):
         yield from (Site(module, read) for read in reads_anywhere(module, target))
+        yield from _reads_by_importers(module, target)
     if isinstance(holder, ast.BoolOp) or (isinstance(holder, ast.IfExp) and holder.test is not value):
         yield Site(module, holder)
     elif isinstance(holder, ast.Return) and isinstance(function := module.function(holder), ast.FunctionDef):
         yield from (Site(module, call) for call in local_calls(module, function))
+        yield from _calls_by_importers(module, function)
     elif (call := call_receiving(module, value)) and (found := callee(module, call.func)):
         parameter = found.parameter(call, value)
         yield from (Site(found.module, use) for use in (found.module.uses(parameter) if parameter else ()))
@@ -137,6 +139,44 @@ def reads_anywhere(module: Module, target: ast.expr) -> list[ast.expr]:
 
     others = [other for other in module.attributes(target.attr) if isinstance(other.ctx, ast.Load)]
     return [other for other in others if may_be_same_object(other)]
+
+
+def _importers_naming(module: Module, name: str) -> Iterator[Module]:
+    project = module.project
+    for path in project.graph.importers(module.path):
+        if path != module.path and re.search(rf"\b{name}\b", project.text(path)) and (other := project.module(path)):
+            yield other
+
+
+def _reads_by_importers(module: Module, target: ast.expr) -> Iterator[Site]:
+    """Other modules see this one as it was before any fix, so its definitions are matched by path and name."""
+    if isinstance(target, ast.Name) and module.scope(target) is module.index.top:
+        for other in _importers_naming(module, target.id):
+            named = [*other.index.loads.get(target.id, ()), *other.attributes(target.id)]
+            found = ((node, other.names.target(node)) for node in named)
+            yield from (
+                Site(other, node) for node, to in found if to and (to.name, to.path) == (target.id, module.path)
+            )
+    elif isinstance(target, ast.Attribute) and own_attributes(module, target):
+        for other in _importers_naming(module, target.attr):
+            for node in other.attributes(target.attr):
+                is_own = own_attributes(other, node)
+                made = (
+                    (other, other.enclosing(node, ast.ClassDef))
+                    if is_own
+                    else class_of(other, value_of(other, node.value))
+                )
+                homes = [home.path for home, _ in lineage(*made)] if made else [module.path]  # type: ignore[arg-type]
+                if isinstance(node.ctx, ast.Load) and module.path in homes and not other.symbol(node):
+                    yield Site(other, node)
+
+
+def _calls_by_importers(module: Module, function: ast.FunctionDef) -> Iterator[Site]:
+    for other in _importers_naming(module, function.name):
+        for node in [*other.index.loads.get(function.name, ()), *other.attributes(function.name)]:
+            call = other.call_of(node)
+            if call and (found := callee(other, node)) and found.module.path == module.path:
+                yield Site(other, call)
 
 
 def program_mentions(module: Module, pattern: str) -> bool:

@@ -111,18 +111,22 @@ def calls_within(holder: ast.AST) -> list[ast.Call]:
 def reached_calls(
     module: Module, start: ast.AST, stop: Callable[[Module, ast.FunctionDef], bool] = lambda *_: False
 ) -> Iterator[Site]:
-    """The calls in `start`, and in every project function that it may call or hands on, up to those at `stop`."""
+    """The calls in `start`, and in every project function that it may call or hands on, up to those at `stop`.
+
+    A template's function is left out: it runs under the template.
+    """
     seen, pending = {start}, [(module, start)]
     while pending and len(seen) < _MOST_FUNCTIONS:
         home, holder = pending.pop()
-        for call in calls_within(holder):
-            yield Site(home, call)
-            if home.called(call) in TEMPLATES:
+        calls = calls_within(holder)
+        templates = [call for call in calls if home.called(call) in TEMPLATES]
+        bodies = [body[1] for call in templates if (body := template_body(home, call)) and body[1] is not holder]
+        for call in calls:
+            if any(home.contains(body, call) for body in bodies):
                 continue
-            for expression in (
-                call.func,
-                *(given for given in call.args if isinstance(given, ast.Name | ast.Attribute)),
-            ):
+            yield Site(home, call)
+            handed_on = [given for given in call.args if isinstance(given, ast.Name | ast.Attribute)]
+            for expression in () if call in templates else (call.func, *handed_on):
                 found = callee(home, expression)
                 if found and found.function not in seen and not stop(found.module, found.function):
                     seen.add(found.function)

@@ -9,6 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 __all__ = [
+    "Graph",
     "SubGraphView",
     "connect",
     "graph_replace",
@@ -21,6 +22,33 @@ __all__ = [
     "swap_outputs",
     "swap_ts",
 ]
+
+
+class Graph:
+    """A `tf.Graph`'s operations by name. contrib never had this, but a popular un-freezing recipe calls it."""
+
+    def __init__(self, graph: tf.Graph) -> None:
+        if not isinstance(graph, tf.Graph):
+            raise TypeError("Pass the tf.Graph itself: rewiring a GraphDef's copy would lose the variables.")
+        self._graph = graph
+
+    @property
+    def nodes(self) -> list[tf.Operation]:
+        return self._graph.get_operations()
+
+    def get_node_by_name(self, name: str) -> tf.Operation:
+        return self._graph.get_operation_by_name(name)
+
+    __getitem__ = get_node_by_name
+
+    def to_tf_graph(self) -> tf.Graph:
+        return self._graph
+
+    def to_graph_def(self) -> Any:
+        return self._graph.as_graph_def()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._graph, name)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -17,8 +17,8 @@ __all__ = ["KerasTemplate"]
 class KerasTemplate(keras.layers.Layer):
     """Makes the variables of `func_` on the first call, and shares them with later ones.
 
-    It takes `make_template`'s arguments. `get_variable` gives `tf.Variable`s with their TF1 names. Keras lists them
-    as weights with "." for "/", which it forbids. Regularizers go to the `REGULARIZATION_LOSSES` collection.
+    It takes `make_template`'s arguments. Variables keep their TF1 names, also as Keras weights.
+    Regularizers go to the `REGULARIZATION_LOSSES` collection.
     """
 
     def __init__(self, name_: str, func_: Callable[..., Any], *options: Any, **bound: Any) -> None:

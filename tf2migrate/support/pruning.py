@@ -41,9 +41,22 @@ def _name(graph: tf.Graph, tensor: Any) -> str:
 
 
 def _prune(graph_def: Any, sources: tuple[str, ...], sinks: tuple[str, ...]) -> Any:
+    _replace_early_batch_norm(graph_def)
     with eager_mode():
         # Unlike tf.function, wrap_function can hold TF1's while loops.
         whole = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph_def, name=""), [])
         feeds = [whole.graph.get_tensor_by_name(name) for name in sources]
         fetches = [whole.graph.get_tensor_by_name(name) for name in sinks]
         return whole.prune(feeds, fetches, input_signature=(tuple(map(tf.TensorSpec.from_tensor, feeds)), {}))
+
+
+def _replace_early_batch_norm(graph_def: Any) -> None:
+    """The Inception graphs of 2015 have an operation that a Session still runs and a function doesn't."""
+    for node in [node for node in graph_def.node if node.op == "BatchNormWithGlobalNormalization"]:
+        x, mean, variance, offset, scale = node.input[:5]
+        if not node.attr["scale_after_normalization"].b:
+            scale = graph_def.node.add(name=f"{node.name}/no_scale", op="OnesLike", input=[scale]).name
+            graph_def.node[-1].attr["T"].CopyFrom(node.attr["T"])
+        node.op, node.input[:5] = "FusedBatchNorm", [x, scale, offset, mean, variance]
+        node.attr["epsilon"].f, node.attr["is_training"].b = node.attr["variance_epsilon"].f, False
+        del node.attr["variance_epsilon"], node.attr["scale_after_normalization"]

@@ -25,7 +25,7 @@ class TemplateModule(TemplateVariables, tf.Module):
         self._name = name_  # tf.Module allows only identifiers
         self._template = TemplateScope(name_, func_, *options, **bound)
         self._store = VariableStore(self._keep)
-        vars(self)["_kept"] = []  # where tf.Module finds them, and a checkpoint doesn't
+        self.__dict__["_kept"] = []  # where tf.Module finds them, and a checkpoint doesn't
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         self._store.join_enclosing()

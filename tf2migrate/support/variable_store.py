@@ -16,7 +16,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.ops import variable_scope
 
-__all__ = ["owns_shared_variables", "owns_variables", "shared_variables", "shares_variables"]
+__all__ = ["owns_variables", "shared_variables", "shares_variables"]
 
 v1 = tf.compat.v1
 _REGULARIZERS = v1.GraphKeys.REGULARIZATION_LOSSES
@@ -29,7 +29,7 @@ class VariableStore(variable_scope._VariableStore):
         super().__init__()
         self._store_eager_variables = True
         if shared:
-            self._vars = _SHARED._vars
+            self._vars: dict[str, tf.Variable] = _SHARED._vars
         self._on_use = on_use
         self._used: set[str] = set()
         self._outer: VariableStore | None = None
@@ -106,43 +106,66 @@ def shares_variables(function: Callable[..., Any]) -> Callable[..., Any]:
     return sharing
 
 
-def owns_variables(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Keep a method's variables in its `tf.Module` or Keras layer. Each instance has its own."""
-    return _owning(method, shared=False)
+def owns_variables(method: Any = None, *, shared: bool = False, regularize: bool = False) -> Any:
+    """Keep a method's variables in its `tf.Module` or Keras layer.
 
+    Each instance has its own, unless they are `shared` by name, as under `reuse`. Regularizers go to the
+    `REGULARIZATION_LOSSES` collection, and with `regularize` also to the Keras layer's `losses`.
+    """
+    if method is None:
+        return functools.partial(owns_variables, shared=shared, regularize=regularize)
 
-def owns_shared_variables(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Like `owns_variables`, but instances that ask for the same name get the same variable, as under `reuse`."""
-    return _owning(method, shared=True)
-
-
-def _owning(method: Callable[..., Any], shared: bool) -> Callable[..., Any]:
     def owning(self: Any, *args: Any, **kwargs: Any) -> Any:
-        with _store_of(self, shared).in_use(method):
+        with _store_of(self, shared, regularize).in_use(method):
             return method(self, *args, **kwargs)
 
     # Keras 2 finds `training` and `mask` in the signature only through this kind of wrapper.
     wrapper = tf.__internal__.decorator.make_decorator(method, owning)
-    vars(wrapper).pop("__signature__", None)  # Keras 3 would take its `self` for an argument of `build`
+    if method.__name__ == "build":
+        vars(wrapper).pop("__signature__", None)  # Keras 3 would take its `self` for a shape
     return wrapper
 
 
+class _OwnersStore(VariableStore):
+    def __init__(self, owner: Any, shared: bool, regularize: bool) -> None:
+        super().__init__(functools.partial(add_weight, owner), shared)
+        self._layer = owner if regularize else None
+        self._regularized: set[str] = set()
+
+    def _get_single_variable(self, name: str, **settings: Any) -> tf.Variable:
+        variable = super()._get_single_variable(name, **settings)
+        self.add_regularizer(variable, settings.get("regularizer"))
+        return variable
+
+    def add_regularizer(self, variable: tf.Variable, regularizer: Any) -> None:
+        """`tf.layers` calls this too."""
+        if self._layer is None or regularizer in (None, v1.no_regularizer) or variable.name in self._regularized:
+            return
+        self._regularized.add(variable.name)
+        if id(variable) in _KERAS3_WEIGHTS:
+            _KERAS3_WEIGHTS[id(variable)]._regularizer = lambda _: regularizer(variable)
+        else:
+            self._layer.add_loss(lambda: regularizer(variable))
+
+
 @tf.autograph.experimental.do_not_convert
-def _store_of(owner: Any, shared: bool) -> VariableStore:
+def _store_of(owner: Any, shared: bool, regularize: bool) -> VariableStore:
     if "_tf1_store" not in vars(owner):
-        vars(owner)["_tf1_store"] = VariableStore(functools.partial(add_weight, owner), shared)
+        vars(owner)["_tf1_store"] = _OwnersStore(owner, shared, regularize)
     return vars(owner)["_tf1_store"]
 
 
 def add_weight(owner: Any, name: str, variable: tf.Variable) -> None:
     """List a variable among the weights of a `tf.Module` or of a Keras 2 or Keras 3 layer."""
     keras = sys.modules.get("keras")
-    if not isinstance(owner, getattr(keras, "Layer", ())):
+    is_keras3 = isinstance(owner, getattr(keras, "Layer", ()))
+    if not is_keras3:
         setattr(owner, f"tf1/{name}", variable)
         return
     locked, owner._tracker.locked = owner._tracker.locked, False  # a built layer refuses new weights
     owner._track_variable(_keras3_weight(keras, name, variable))
     owner._tracker.locked = locked
+    owner._track_trackable(variable, f"tf1/{name}", overwrite=True)  # a TF1 checkpoint finds only this by name
 
 
 _KERAS3_WEIGHTS: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
@@ -157,6 +180,6 @@ def _keras3_weight(keras: Any, name: str, variable: tf.Variable) -> Any:
         state.set_global_attribute("stateless_scope", None)
         weight = keras.Variable(variable.read_value(), trainable=variable.trainable, name=name.replace("/", "."))
         state.set_global_attribute("stateless_scope", shape_inference)
-        weight._value = variable
+        weight._value, weight._name = variable, variable.name
         _KERAS3_WEIGHTS[id(variable)] = weight
     return weight

@@ -19,7 +19,7 @@ with tf.Graph().as_default() as graph:
     tf.import_graph_def(tf.GraphDef.FromString(path.read_bytes()), name="net")
 
 
-def run(fetches, feed):
+def run(fetches, feed, graph=graph):
     if ON_TF1:
         return tf.Session(graph=graph).run(fetches, feed)
     return either(None, "tf1_support.pruning").frozen_function(graph, feed, fetches)(*feed.values())
@@ -36,6 +36,21 @@ def cases(mode):
     record(mode + " type", type(run("net/total:0", {x: [[1, 2]]})).__name__)
 
 
+def early_batch_norm(scaled):
+    old = tf.GraphDef()
+    names = ["x", "mean", "variance", "offset", "scale"]
+    for name in names:
+        old.node.add(name=name, op="Placeholder").attr["dtype"].type = tf.float32.as_datatype_enum
+    norm = old.node.add(name="y", op="BatchNormWithGlobalNormalization", input=names).attr
+    norm["T"].type, norm["variance_epsilon"].f = tf.float32.as_datatype_enum, 0.1
+    norm["scale_after_normalization"].b = scaled
+    with tf.Graph().as_default() as holder:
+        tf.import_graph_def(old, name="")
+    feed = {name + ":0": abs(numbers(2, seed=seed)) for seed, name in enumerate(names)}
+    return run("y:0", {**feed, "x:0": numbers(1, 1, 2, 2)}, holder)
+
+
+record("2015's batch norm", [early_batch_norm(True), early_batch_norm(False)])
 cases("eager")
 graph_mode()
 cases("graph")
