@@ -7,7 +7,7 @@ from functools import partial
 from tf2migrate.analysis import keras_arguments
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.keras_evidence import written_for_keras2
-from tf2migrate.analysis.keras_models import base_homes
+from tf2migrate.analysis.keras_models import base_homes, compile_calls
 from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, V1_KERAS, Use, all_keras_calls, near_keras
 from tf2migrate.analysis.keras_version import is_keras2, on_keras2
 from tf2migrate.analysis.values import argument, constant, dotted
@@ -17,6 +17,7 @@ from tf2migrate.edit.keras_calls import drop, name_arguments, rename
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 _ADD_WEIGHT = ("name", "shape", "dtype", "initializer", "regularizer", "trainable", "constraint")
+_LOSSES = {"kullback_leibler_divergence": "kl_divergence", "logcosh": "log_cosh"}
 _CONV2D = ("layers.Conv2D", "layers.Convolution2D")
 
 
@@ -30,6 +31,8 @@ def check(module: Module) -> Iterator[Finding]:
             yield Finding(
                 literals[0], "Keras 3 refuses a / in a name", Fix("write _ for it", partial(_unslash, literals))
             )
+    for call in compile_calls(module):
+        yield from _loss_name(module, call)
     for call in module.method_calls("add_weight", "add_variable"):
         if _has_name_first(module, call) and near_keras(module) and not on_keras2(module):
             fix = Fix("pass the arguments by keyword", partial(name_arguments, call, _ADD_WEIGHT, 0))
@@ -62,6 +65,17 @@ def _values(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
     if length and not argument(call, "input_shape") and written_for_keras2(module) and not is_keras2(module, use):
         fix = Fix("pass input_shape=", partial(_pass_input_shape, call, length))
         yield Finding(length, "Keras 3 ignores input_length=, and leaves the model without weights until it runs", fix)
+
+
+def _loss_name(module: Module, call: ast.Call) -> Iterator[Finding]:
+    loss = argument(call, "loss", 1)
+    name = constant(module, loss)
+    if loss and name == "cosine_proximity" and near_keras(module):
+        why = 'its sign differed between releases; use "cosine_similarity", which is the negative of the similarity'
+        yield Finding(loss, f'the loss "{name}" is gone', why_no_fix=why)
+    elif loss and isinstance(name, str) and name in _LOSSES and near_keras(module) and not on_keras2(module):
+        fix = Fix(f'write "{_LOSSES[name]}"', lambda edit: edit.replace(loss, edit.string(_LOSSES[name])))
+        yield Finding(loss, f'Keras 3 has no loss named "{name}"', fix)
 
 
 def _positions(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:

@@ -46,13 +46,12 @@ def check(module: Module) -> Iterator[Finding]:
         yield _moved_import(module, statement, targets)
     moving = {alias for targets in moves.values() for alias in targets}
     for use in uses:
-        alias = None if isinstance(use.node, ast.alias) else keras_names.alias_of(module, use)
-        if isinstance(use.node, ast.alias) or alias in moving:
+        if isinstance(use.node, ast.alias) or keras_names.alias_of(module, use) in moving:
             continue
         target = _target(module, use)
         if target is None:
             yield _gone(use)
-        elif target != _present(use) and (isinstance(use.node, ast.Attribute) or _is_from_star(module, use, target)):
+        elif target != _present(use) and (isinstance(use.node, ast.Attribute) or _is_from_star(module, use)):
             shown = target.replace("tensorflow.", "tf.", 1)
             yield Finding(use.node, f"{use.spelled} has moved", Fix(f"use {shown}", partial(_respell, use, target)))
 
@@ -98,11 +97,13 @@ def _import_target(module: Module, use: Use, members: list[Use]) -> str | None:
     return _present(use) if is_folded and members else target
 
 
-def _is_from_star(module: Module, use: Use, target: str) -> bool:
+def _is_from_star(module: Module, use: Use) -> bool:
     """A bare name follows its import, unless that is a star import of a module that no longer has it."""
-    is_starred = isinstance(use.node, ast.Name) and not module.bindings(use.node) and not use.is_borrowed
+    if not isinstance(use.node, ast.Name) or module.bindings(use.node) or use.is_borrowed:
+        return False
     stars = [each for each in keras_uses(module) if isinstance(each.node, ast.alias) and each.node.name == "*"]
-    return is_starred and target.rpartition(".")[0] not in [_target(module, star) for star in stars]
+    offers = [star._replace(name=f"{star.home}.{use.node.id}".lstrip(".")) for star in stars]
+    return not any(keras_table.exact(offer.name) and _target(module, offer) == _present(offer) for offer in offers)
 
 
 def _moved_import(module: Module, statement: ast.stmt, targets: dict[ast.alias, str]) -> Finding:

@@ -17,6 +17,8 @@ def check(module: Module) -> Iterator[Finding]:
     for reference in module.references("tensorflow.function"):
         decorator = module.call_of(reference.node) or reference.node
         method = module.parent(decorator)
+        if not isinstance(decorator, ast.expr):
+            continue
         if not isinstance(method, ast.FunctionDef) or method.name != "call" or method.decorator_list[:1] != [decorator]:
             continue
         owner = module.parent(method)

@@ -21,10 +21,8 @@ _IMAGE_LAYERS = ("layers.Conv2D", "layers.Convolution2D", "layers.Conv2DTranspos
 
 def frozen_in_tf1(module: Module) -> list[Use]:
     """The mentions of the class in a TF1 program that trains with something frozen."""
-    if module.dialect is not Dialect.TF1:
-        return []
     uses = [use for use in keras_uses(module) if use.home == BATCH_NORM and not isinstance(use.node, ast.alias)]
-    if not uses or not trains(module):
+    if not uses or module.dialect is not Dialect.TF1 or not trains(module):
         return []
     return uses if program_has(module, _FREEZES) else [use for use in uses if _may_be_made_frozen(module, use)]
 

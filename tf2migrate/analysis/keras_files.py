@@ -25,9 +25,9 @@ def file_causes(module: Module) -> Iterator[Cause]:
     for call, what, path, endings in _file_calls(module):
         if argument(call, "zipped"):
             continue
-        if argument(call, "save_format") and constant(module, argument(call, "save_format")) not in ("h5", "keras"):
-            yield Cause(call, f"{what} with save_format", "writes a format that Keras 3 lacks")
         fits = _ends_with(module, path, endings) if path else True
+        if not fits and constant(module, argument(call, "save_format")) == "tf":
+            yield Cause(call, f"{what} with save_format", "writes a format that Keras 3 lacks")
         if fits is False:
             yield Cause(call, f"{what} with this file name", f"raises on Keras 3, which wants {' or '.join(endings)}")
         elif fits is None and written_for_keras2(module):

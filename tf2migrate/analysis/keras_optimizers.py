@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.keras_models import compile_calls, is_model, origins, receiver
+from tf2migrate.analysis.keras_models import compile_calls, is_layer, is_model, origins, receiver
 from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, V1_KERAS, Cause, Use, all_keras_calls, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, constant, has_star_arguments, value_of
@@ -22,6 +22,8 @@ STANDALONE_DEFAULTS = {
     "Adamax": {"learning_rate": "0.002"},
     "Nadam": {"learning_rate": "0.002"},
 }
+_WEIGHT_LISTS = ("trainable_variables", "trainable_weights", "variables", "weights")
+_UPDATES = re.compile(r"\.(?:apply_gradients|minimize)\(")
 _IMPORTS_STANDALONE = re.compile(r"(?:^|\n)\s*(?:import|from) keras\b")
 _HANDLES_RATE = re.compile(r"ReduceLROnPlateau|LearningRateScheduler|(?:opt\w*|sgd|adam)\.(?:lr|learning_rate|decay)\b")
 
@@ -75,6 +77,22 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
         made_by = [owner.called(origin) or "" for owner, origin in origins(module, given)] if given else []
         if any(name.startswith("tensorflow.train.") for name in made_by) and is_model(module, receiver(call)):
             yield Cause(call, "a tf.train optimizer in compile", "raises on Keras 3")
+    yield from _weights_for_tf_train(module)
+
+
+def _weights_for_tf_train(module: Module) -> Iterator[Cause]:
+    """tf.train's optimizers refuse Keras 3's weights, and its checkpoints know them under other keys."""
+    names = [reference.name for reference in module.references("tensorflow.train")]
+    lists = module.attributes(*_WEIGHT_LISTS) if any(name.endswith("Optimizer") for name in names) else []
+    for node in lists:
+        statement = module.text(module.statement(node))
+        is_handed_over = _UPDATES.search(statement) and ".value" not in statement and not optimizer_calls(module)
+        is_keras = is_model(module, node.value) or is_layer(module, node.value)
+        if is_keras and (is_handed_over or module.dialect is Dialect.TF1):
+            yield Cause(node, "a tf.train optimizer on Keras weights", "raises on Keras 3")
+    for call in module.calls("tensorflow.train.Checkpoint"):
+        if module.dialect is Dialect.TF1 and any(is_model(module, keyword.value) for keyword in call.keywords):
+            yield Cause(call, "a tf.train.Checkpoint of a model", "has other keys on Keras 3")
 
 
 def _has_schedule(module: Module, call: ast.Call) -> bool:

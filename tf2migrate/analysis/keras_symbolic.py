@@ -64,11 +64,11 @@ def _symbolic(module: Module) -> set[ast.AST]:
     if not keras_uses(module):
         return set()
     pending: list[ast.expr] = [*keras_calls(module, "Input", "layers.Input")]
-    for node in module.attributes("input", "inputs", "output", "outputs"):
-        if isinstance(node.ctx, ast.Load) and (
-            keras_models.is_model(module, node.value) or keras_models.is_layer(module, node.value)
+    for end in module.attributes("input", "inputs", "output", "outputs"):
+        if isinstance(end.ctx, ast.Load) and (
+            keras_models.is_model(module, end.value) or keras_models.is_layer(module, end.value)
         ):
-            pending.append(node)
+            pending.append(end)
     found: set[ast.AST] = set()
     while pending:
         node = pending.pop()

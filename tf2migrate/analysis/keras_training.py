@@ -71,7 +71,8 @@ def _mismatches(module: Module) -> Mismatches:
         all(run.toggled.get(toggle) == parts for toggle in toggles)
         and len(parts) == 1
         and not frozen_when_made
-        and not run.agreeing & found.keys()
+        and not set(map(module.statement, run.agreeing)) & set(map(module.statement, found))
+        and len(set(map(module.statement, found))) == len(found)
         and all(each.part and _is_plain(module.statement(each.call)) for each in found.values())
     )
     return Mismatches(list(found.values()), can_toggle)

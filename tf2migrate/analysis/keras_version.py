@@ -143,4 +143,8 @@ def _keras3_line(module: Module) -> Line | None:
     return use and Line(module.path, module.place(use.node), use.spelled, "exists only in Keras 3")
 
 
-_WORTH_PARSING = {_keras2_line: _MAY_HOLD_CAUSE, _graph_line: _MAY_NEED_GRAPH, _keras3_line: re.compile("keras")}
+_WORTH_PARSING: dict[object, re.Pattern[str]] = {
+    _keras2_line: _MAY_HOLD_CAUSE,
+    _graph_line: _MAY_NEED_GRAPH,
+    _keras3_line: re.compile("keras"),
+}

@@ -1,0 +1,124 @@
+"""Which modules are put on Keras 2, and which code is left alone."""
+
+import pytest
+
+from tf2migrate.api import keras_table
+from tf2migrate.api.keras_table import Api
+
+VARIABLE = "TF_USE_LEGACY_KERAS"
+TF1_LAYERS = "import tensorflow as tf\n\ndef dense(x):\n    return tf.layers.dense(x, 1)\n"
+
+
+def test_every_module_that_loads_tensorflow_sets_the_variable_first(project):
+    program = project(
+        {
+            "main.py": "import data\nimport plain\nimport model\n",
+            "data.py": '"""Data."""\nfrom __future__ import division\nimport keras.utils\nimport keras.datasets\n',
+            "plain.py": "import math\n",
+            "model.py": TF1_LAYERS,
+            "unrelated.py": "import keras\n",
+        }
+    )
+    program.fix()
+    assert [
+        name for name in ("main", "data", "plain", "model", "unrelated") if VARIABLE in program.read(f"{name}.py")
+    ] == [
+        "data",
+        "model",
+    ]
+    assert program.read("data.py").endswith("# Keras 2, for tf.layers.dense\nimport tf_keras as keras\n")
+
+
+def test_the_finding_names_the_line_in_another_module(project):
+    program = project({"main.py": "import keras\nimport model\n", "model.py": TF1_LAYERS})
+    [finding] = [each for each in program.check("main.py") if each.code == "TFM401"]
+    assert "tf.layers.dense (model.py, line 4)" in finding.message
+
+
+def test_scripts_that_share_a_module_move_together(project):
+    program = project(
+        {
+            "old.py": "import shared\n" + TF1_LAYERS,
+            "other.py": "import keras\nimport shared\n",
+            "shared.py": "from keras.layers import Dense\n",
+        }
+    )
+    program.fix()
+    assert "import tf_keras as keras" in program.read("other.py")
+
+
+def test_a_keras_3_script_is_not_dragged_along(project):
+    files = {
+        "old.py": "import shared\n" + TF1_LAYERS,
+        "new.py": "import keras\nimport shared\nprint(keras.ops.ones(1))\n",
+        "shared.py": "import tensorflow as tf\n",
+    }
+    program = project(files)
+    program.fix()
+    assert VARIABLE in program.read("old.py")
+    assert program.read("new.py") == files["new.py"]
+    assert VARIABLE not in program.read("shared.py")
+
+
+def test_tensorflow_2_15_needs_no_variable(project):
+    program = project("from keras.layers.core import Dense\nDense(1)\n" + TF1_LAYERS)
+    program.fix(target_version="2.15")
+    assert program.read().startswith("from keras.layers import Dense\n")
+
+
+def test_a_file_of_unknown_era_gets_a_note_and_keeps_its_defaults(project):
+    source = "from tensorflow import keras\nkeras.layers.LSTM(2)\nkeras.optimizers.SGD(lr=0.1)\n"
+    assert [(each.code, each.note) for each in project(source).check()] == [("TFM424", True), ("TFM422", False)]
+    assert project(source).codes(from_version="tf2") == ["TFM422"]
+    program = project(source)
+    program.fix(from_version="tf1")
+    assert "hard_sigmoid" in program.read()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "model.save('model.keras'); model.save_weights(f'{folder}/a.weights.h5'); model.load_weights('old.h5')",
+        "model.save(folder); keras.models.load_model('hf://owner/name'); keras.models.load_model('old.h5')",
+        "model.save(folder + '/a.keras', save_format='keras_v3')",
+        "model.fit([x, x], [x], steps_per_epoch=3).history['loss']",
+        "model.compile('adadelta', 'mse', metrics=['accuracy']); model.fit(x).history['val_accuracy']",
+        "model.compile('sgd', 'mse'); model.layers[0].trainable = False; model.fit(x)",
+        "keras.layers.GRU(2, recurrent_activation='hard_sigmoid'); keras.layers.Conv2D(8, 3, 2)",
+        "keras.layers.Embedding(3, 2, input_length=4); keras.optimizers.RMSprop(clipnorm=1.0)",
+        "tf.nest.flatten(model.inputs); tf.zeros(model.output.shape[1:]); print(model.output_shape)",
+        "base = keras.applications.ResNet50(); base.trainable = False; model.fit(x)",
+        "try:\n        from keras.utils import np_utils\n    except ImportError:\n        np_utils = keras.utils",
+    ],
+)
+def test_correct_keras_3_code_has_no_finding(project, body):
+    source = f"""import keras
+import tensorflow as tf
+
+def work(x, folder):
+    model = keras.Sequential([keras.Input((2,)), keras.layers.BatchNormalization(), keras.layers.Dense(1)])
+    {body}
+"""
+    assert project(source).check() == []
+
+
+def test_code_that_chose_keras_2_has_no_finding(project):
+    body = "model = keras.Sequential()\nmodel.save('folder')\nmodel.fit_generator(data)\nprint(model.optimizer.lr)\n"
+    chosen = f'import os\nos.environ["{VARIABLE}"] = "1"\nfrom tensorflow import keras\n'
+    assert project(chosen + body).check() == []
+    assert project("import tf_keras as keras\n" + body).check() == []
+
+
+@pytest.mark.parametrize(
+    ("package", "api"), [("keras", Api.KERAS3), ("tf.keras", Api.KERAS3_TF), ("tf_keras", Api.KERAS2)]
+)
+def test_the_table_agrees_with_the_installed_keras(project, package, api):
+    old = (Api.OLD_STANDALONE, Api.OLD_TF)
+    entries = [keras_table.exact(name.removeprefix("tensorflow.")) for name, _ in keras_table.NAMES.under("tensorflow")]
+    homes = {entry.home for entry in entries if entry.is_in(*old) and entry.home}
+    names = sorted(home for home in homes if keras_table.exact(home).is_in(api))
+    assert len(names) > 300
+    source = (
+        f"import keras, tf_keras, tensorflow as tf\nprint(len([{', '.join(f'{package}.{name}' for name in names)}]))"
+    )
+    assert project(source).run() == f"{len(names)}\n"
