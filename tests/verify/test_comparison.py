@@ -55,7 +55,7 @@ def test_every_source_of_chance_is_shared(compare, reference):
     assert (result["compared"]["values"], result["compared"]["reruns"]) == (24, 0)
 
 
-def test_a_shuffled_dataset_gives_an_eager_loop_the_sessions_order(compare, reference):
+def test_shuffled_data_is_compared_in_order_and_must_stay_shuffled(compare, reference):
     start = "import tensorflow as tf\ndata = tf.data.Dataset.range(9).shuffle(9).batch(9)\n"
     graph = dedent("""\
         iterator = data.make_initializable_iterator()
@@ -67,6 +67,8 @@ def test_a_shuffled_dataset_gives_an_eager_loop_the_sessions_order(compare, refe
     eager = "for epoch in range(3):\n    for batch in data:\n        print(batch)\n"
     result = compare(start + graph, start + eager, *reference)
     assert (result["verdict"], result["compared"]["values"]) == ("same", 3), why(result)
+    unshuffled = compare(start + graph, start.replace(".shuffle(9)", "") + eager, *reference)
+    assert [difference["kind"] for difference in unshuffled["differences"]] == ["order"]
 
 
 def test_an_endless_program_is_stopped_and_a_long_run_is_kept_thinly(compare):

@@ -68,6 +68,7 @@ KERAS = {
     "learning rate ignored": ("SGD(0.05)", "SGD()", "weights"),
     "regularizer doubled": ("l2(0.01)", "l2(0.02)", "value"),
     "dropout rate": ("Dropout(0.25)", "Dropout(0.75)", "value"),
+    "shuffling lost": ("epochs=2", "epochs=2, shuffle=False", "order"),
     "layer frozen": ("Dense(1)", "Dense(1, trainable=False)", "weights"),
 }
 

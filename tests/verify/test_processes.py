@@ -1,5 +1,6 @@
 """Real child processes. Only the last test pays for importing TensorFlow."""
 
+import ast
 import json
 import os
 import signal
@@ -11,6 +12,7 @@ import venv
 import pytest
 
 from tests.verify.samples import sample, why
+from tf2migrate.verify.workspace import LAUNCHER
 
 SPAWNS = """
     import os, subprocess, sys, time
@@ -94,6 +96,15 @@ def test_the_projects_own_folders_on_the_path_are_the_copys(project, verify, mon
     p = project({"main.py": "import os, lib\nassert lib.__file__.startswith(os.getcwd())", "src/lib.py": ""})
     monkeypatch.setenv("PYTHONPATH", str(p.root / "src"))
     assert verify(p, "main.py")["verdict"] == "passed"
+
+
+@pytest.mark.parametrize("path", sorted(LAUNCHER.parent.glob("*.py")), ids=lambda path: path.name)
+def test_the_probe_needs_only_python_3_6_and_numpy(path):
+    nodes = list(ast.walk(ast.parse(path.read_text(), feature_version=(3, 6))))
+    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
+    allowed = sys.stdlib_module_names - {"dataclasses", "contextvars"} | {"numpy"}
+    assert {name.partition(".")[0] for name in modules} <= allowed
 
 
 def test_a_comparison_in_fresh_processes(project, reference):

@@ -12,7 +12,7 @@ from tf2migrate.verify.options import Tolerance
 from tf2migrate.verify.recording import Recording, Stage, Value, Variable
 from tf2migrate.verify.tree import Place
 
-Kind = Literal["variable", "initializer", "start", "value", "weights", "steps"]
+Kind = Literal["variable", "initializer", "start", "value", "weights", "steps", "order"]
 
 
 class Check(NamedTuple):
@@ -75,6 +75,9 @@ class _Comparer:
                 self._weights(step, *weights, old_stage, new_stage)
             self._values(step, [pair for pair in pairs if not pair[0].step.updates], old_stage, new_stage)
         self._ending()
+        if self.old.shuffles and not self.new.shuffles:
+            gap = distance.mismatch("the original shuffles it, and the migrated program doesn't")
+            self.result.checks.append(Check("order", "", 0, gap, "order", self.old.shuffle_place))
         return self.result
 
     @staticmethod

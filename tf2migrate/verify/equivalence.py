@@ -113,10 +113,11 @@ class Equivalence:
             own_noise.reruns,
         )
         result.loss = self._attribution.loss(comparison)
-        measured = [check for check in comparison.checks if check.kind in ("value", "weights", "start")]
-        if measured and (largest := max(measured, key=lambda check: check.gap.relative)).gap.relative:
+        excused = [check for check in comparison.differences if own_noise.covers(check)]
+        measured = [check for check in comparison.checks if not check.gap.too_large] + real
+        if largest := _largest(measured):
             result.largest = self._attribution.difference(largest)
-        result.notes += _limits(comparison, old, len(comparison.differences) - len(real))
+        result.notes += _limits(comparison, old, excused)
         if real and not comparison.laid_out_differently:
             first = {check.series: check for check in reversed(real)}
             result.differences = [self._attribution.difference(check) for check in real if first[check.series] is check]
@@ -130,7 +131,7 @@ class Equivalence:
         self, comparison: Comparison, program: Program, old: Recording, own_noise: noise.Noise
     ) -> list[Check]:
         real = own_noise.real(comparison)
-        while real and real[0].kind != "variable" and own_noise.reruns < len(noise.JITTERS):
+        while real and real[0].kind not in ("variable", "order") and own_noise.reruns < len(noise.JITTERS):
             if own_noise.reruns and real[0].gap.relative > noise.SMALL:
                 break
             again = self._record(program, self._original, old, own_noise.reruns + 1)
@@ -207,11 +208,17 @@ def _why_not_compared(comparison: Comparison, old: Recording, new: Recording) ->
     return None
 
 
-def _limits(comparison: Comparison, old: Recording, excused: int) -> list[str]:
+def _largest(checks: list[Check]) -> Check | None:
+    numeric = [check for check in checks if check.kind in ("value", "weights", "start") and check.gap.relative]
+    return max(numeric, key=lambda check: check.gap.relative, default=None)
+
+
+def _limits(comparison: Comparison, old: Recording, excused: list[Check]) -> list[str]:
     notes = []
-    if excused:
+    if worst := _largest(excused):
         notes.append(
-            f"{counted(excused, 'difference')} above the tolerance: no more than the original shows by itself."
+            f"Not counted, because the original differs from itself as much: {counted(len(excused), 'difference')} "
+            f"above the tolerance, up to {worst.gap.relative:.2g} in {worst.name or 'a value'}."
         )
     if comparison.unpaired_values:
         lines = sorted({f"{value.place[0]}:{value.place[1]}" for value in comparison.unpaired_values if value.place})

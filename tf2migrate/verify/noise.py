@@ -10,6 +10,7 @@ from tf2migrate.verify.comparison import Check, Comparison
 JITTERS = (1e-6, 1e-5)
 SMALL = 0.05
 _MARGIN = 5
+_MANY_NUMBERS = 8
 
 
 class Noise:
@@ -23,7 +24,9 @@ class Noise:
             self._seen[check.series].append(check)
 
     def covers(self, check: Check) -> bool:
-        nearby = [other.gap.absolute for other in self._seen[check.series] if other.step <= check.step + 1]
+        # A few numbers may agree by luck at one step, so the next one counts too.
+        last = check.step + (check.size < _MANY_NUMBERS)
+        nearby = [other.gap.absolute for other in self._seen[check.series] if other.step <= last]
         return 0 < check.gap.absolute <= _MARGIN * max(nearby, default=0.0)
 
     def real(self, comparison: Comparison) -> list[Check]:

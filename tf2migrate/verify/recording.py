@@ -65,6 +65,8 @@ class Recording:
     ending: str | None = None  # finished, raised, stopped (enough updates) or idle (too long without one)
     expects_training: bool = False
     trains_in_threads: bool = False
+    shuffles: bool = False
+    shuffle_place: Place | None = None
     fault: str | None = None  # a traceback of the probe's own
 
     @property
@@ -106,6 +108,8 @@ def _add(recording: Recording, event: dict[str, Any]) -> None:
             stage.steps.append(step)
         case "gap":
             stage.has_gap = True
+        case "shuffle":
+            recording.shuffles, recording.shuffle_place = True, _place(event["place"])
         case "threads":
             recording.trains_in_threads = True
         case "fault":

@@ -17,6 +17,7 @@ _SUBJECTS = {
     "start": "the value of {} before training",
     "value": "the value {}",
     "weights": "variable {}",
+    "order": "the order of the data{}",
     "steps": "the number of updates{}",
 }
 _CALLERS_SHOWN = 4
@@ -141,6 +142,7 @@ def as_json(result: Result) -> str:
         "loss": loss
         and {
             "name": loss.name,
+            "order": "the order of the data{}",
             "steps": [step for step, _, _ in loss.points],
             "original": [_json_number(old) for _, old, _ in loss.points],
             "migrated": [_json_number(new) for _, _, new in loss.points],

@@ -42,16 +42,18 @@ class _Finder:
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
         finders = [finder for finder in sys.meta_path if finder is not _Finder and hasattr(finder, "find_spec")]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
-        if spec is None or not spec.has_location:
+        if spec is None or not spec.has_location or not hasattr(spec.loader, "exec_module"):
             return spec
-        in_project = stack.is_users(spec.origin or "")
-        if name in _after_import or in_project:
-            wrap(spec.loader, "exec_module", functools.partial(_execute, name, in_project))
+        is_wanted = name in _after_import or stack.is_users(spec.origin)
+        # One loader may serve many modules, as pytest's does.
+        if is_wanted and not hasattr(spec.loader.exec_module, "autograph_info__"):
+            wrap(spec.loader, "exec_module", _execute)
         return spec
 
 
-def _execute(name: str, in_project: bool, exec_module: Callable[[Any], None], module: Any) -> None:
-    if in_project:
+def _execute(exec_module: Callable[[Any], None], module: Any) -> None:
+    name = module.__spec__.name
+    if stack.is_users(module.__spec__.origin):
         vars(module).update(project_globals)
     exec_module(module)
     for callback in _after_import.pop(name, ()):

@@ -33,14 +33,13 @@ def _watch(recorder: Recorder, callbacks_module: str, module: Any) -> None:
     if module.__name__ == "keras.engine.training":
         # On reference variables, standalone Keras's updates race with its gradients, and no two runs agree.
         sys.modules["tensorflow"].compat.v1.enable_resource_variables()
-    # Before TF 2.2, and in graph mode since, a batch's logs hold its own loss and not the epoch's mean so far.
-    logs_means = ".src." in module.__name__ and not module.__name__.endswith("_v1")
+    for_graphs = module.__name__.endswith("_v1")
     for name in _COMPUTING + _FROM_GENERATORS:
         if hasattr(model_class, name):
             hooks.wrap(model_class, name, functools.partial(_compute, recorder, name.replace("_generator", "")))
     for name in _FITTING:
         if hasattr(model_class, name):
-            hooks.wrap(model_class, name, functools.partial(_fit, recorder, callbacks_module, logs_means))
+            hooks.wrap(model_class, name, functools.partial(_fit, recorder, callbacks_module, for_graphs))
 
 
 def _inside_keras(recorder: Recorder, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -67,7 +66,7 @@ def _compute(recorder: Recorder, name: str, method: Callable[..., Any], *args: A
 
 
 def _fit(
-    recorder: Recorder, callbacks_module: str, logs_means: bool, fit: Callable[..., Any], *args: Any, **kwargs: Any
+    recorder: Recorder, callbacks_module: str, for_graphs: bool, fit: Callable[..., Any], *args: Any, **kwargs: Any
 ) -> Any:
     caller = stack.Caller()
     if not recorder.listening or (recorder.in_keras and not caller.is_direct()):
@@ -82,8 +81,15 @@ def _fit(
         else:
             kwargs[name] = change(kwargs.get(name))
 
-    # Each Keras shuffles in its own way, so both runs take the batches in order.
-    replace("shuffle", lambda _: False)
+    def in_order(shuffle: Any) -> bool:
+        """Each Keras shuffles in its own way, so both runs take the batches as they come."""
+        if shuffle or shuffle is None:
+            recorder.note_shuffle(caller.place)
+        return False
+
+    replace("shuffle", in_order)
+    # In TF1, and in graph mode since, a batch's logs hold its own loss and not the epoch's mean so far.
+    logs_means = not for_graphs and not sys.modules["tensorflow"].__version__.startswith("1.")
     listener = _listener(sys.modules[callbacks_module].Callback, recorder, caller.place, logs_means)
     replace("callbacks", lambda given: [listener, *getattr(given, "callbacks", given or ())])
     return _inside_keras(recorder, fit, *positional, **kwargs)

@@ -14,6 +14,7 @@ from .recorder import Recorder
 
 FIXED_SEEDS = (87654321, 1)
 _INITIALIZER = r"/(init_ops\w*|initializers(/\w+)?|(resource_|ref_)?variables?(_ops)?|variable_scope)\.py$"
+_SHUFFLES = ("shuffle_dataset", "shuffle_dataset_v2", "shuffle_dataset_v3", "shuffle_and_repeat_dataset")
 _INPUT_PIPELINE = r"/python/data/"
 
 
@@ -29,8 +30,9 @@ def install(tf: Any, recorder: Recorder) -> None:
     hooks.wrap(importlib.import_module("tensorflow.python.framework.random_seed"), "get_seed", _fixed_seeds)
 
     datasets = importlib.import_module("tensorflow.python.ops.gen_dataset_ops")
-    if hasattr(datasets, "shuffle_dataset_v3"):
-        hooks.wrap(datasets, "shuffle_dataset_v3", functools.partial(_shuffle_as_in_a_graph, datasets))
+    for name in _SHUFFLES:
+        if hasattr(datasets, name):
+            hooks.wrap(datasets, name, functools.partial(_in_order, recorder))
 
     for_keras = sys.modules.get("tensorflow.python.ops.gen_stateless_random_ops_v2")
     if for_keras:
@@ -39,13 +41,16 @@ def install(tf: Any, recorder: Recorder) -> None:
         hooks.wrap(for_keras, "stateless_truncated_normal_v2", functools.partial(ops.for_keras, "truncated normal"))
 
 
-def _shuffle_as_in_a_graph(datasets: Any, original: Any, *args: Any, seed_generator: Any, **kwargs: Any) -> Any:
-    """There, each new iterator starts from the seed again. Eagerly, it carries on from the last one."""
-    return datasets.shuffle_dataset(*args, **kwargs)
+def _in_order(recorder: Recorder, shuffle: Any, input_dataset: Any, buffer_size: Any, *args: Any, **kwargs: Any) -> Any:
+    """Versions and modes reshuffle differently even from one seed, so both runs take their data unshuffled."""
+    caller = stack.Caller()
+    if not caller.passes_through(r"/(tf_)?keras/"):
+        recorder.note_shuffle(caller.place)
+    return shuffle(input_dataset, 1, *args, **kwargs)
 
 
 def _fixed_seeds(get_seed: Callable[[Any], Any], op_seed: Any) -> Any:
-    """For the ops that keep their own state: dataset shuffles, candidate samplers, the rarer distributions."""
+    """For the ops that keep their own state: candidate samplers, the rarer distributions, those in pipelines."""
     caller = sys._getframe(2).f_globals.get("__name__", "")
     return FIXED_SEEDS if caller.startswith(("tensorflow.python.", "tensorflow_core.python.")) else get_seed(op_seed)
 

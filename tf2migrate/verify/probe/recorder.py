@@ -39,6 +39,7 @@ class Recorder:
         # One run of a Session can become several calls and reads, so the second program is given longer.
         self._allowance = 5 if reference and not jitter else 1
         self._idle = 0
+        self._shuffles = False
         self._busy = False
         self._owner = os.getpid(), threading.get_ident()
         self._file = open(os.path.join(folder, FILE), "w")  # noqa: SIM115
@@ -77,6 +78,11 @@ class Recorder:
             self._exit(1)
         finally:
             self._busy = False
+
+    def note_shuffle(self, place: Optional[Place]) -> None:
+        if not self._shuffles and not self.in_another_thread:
+            self._shuffles = True
+            self._write(event="shuffle", place=place)
 
     def phases(self) -> List[Phase]:
         update, between = ("update", self.updates), ("between", self.updates)

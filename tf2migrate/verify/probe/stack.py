@@ -15,6 +15,7 @@ _PROBE = os.path.dirname(os.path.abspath(__file__))
 _PASSES_CALLS_ON = re.compile(
     r"/(client/session|framework/(ops|tensor|test_util)|ops/(\w+_)?variables?(_ops|_v1)?|training/monitored_session"
     r"|eager/(polymorphic_function/\w+|def_function|function|wrap_function)|util/\w+|numpy/.+"
+    r"|autograph/impl/api"
     r"|backend/(common/variables|tensorflow/core))\.py$"
 )
 _root = ""
