@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tf2migrate.analysis.toggles import problems
 from tf2migrate.edit import retrace
-from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module
+from tf2migrate.rule import Editor, Finding, Fix, Module
 
 if TYPE_CHECKING:
     from tf2migrate.analysis.dry_values import Place
@@ -45,16 +45,6 @@ def stale_traces(module: Module, *, of_variables: bool) -> Iterator[Stale]:
 def whereabouts(module: Module, place: Place) -> str:
     """Empty if the place is in this module, where the finding will point at it."""
     return "" if place.module is module else f" ({place.module.path.name}, {place.module.place(place.node)})"
-
-
-def receiver_text(module: Module, call: ast.AST) -> str:
-    """The `model` of `model.fit()`, which is about to be written a second time."""
-    receiver = getattr(getattr(call, "func", None), "value", None)
-    if receiver is None or any(isinstance(node, ast.Call) for node in ast.walk(receiver)):
-        raise CannotFix("the object here has no name of its own; assign it to one")
-    if isinstance(module.function(call), ast.Lambda):
-        raise CannotFix("the call is in a lambda, which has no room for another statement; make it a def")
-    return module.text(receiver)
 
 
 def _follow(stale: Stale, edit: Editor) -> None:

@@ -9,70 +9,55 @@ from typing import TYPE_CHECKING
 
 from tf2migrate.analysis.dialect import runs_in_graph
 from tf2migrate.analysis.toggles import problems
-from tf2migrate.analysis.values import own_attributes
+from tf2migrate.analysis.values import dotted
 from tf2migrate.edit import retrace
-from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
-
-from ._stale_traces import receiver_text
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 if TYPE_CHECKING:
+    from tf2migrate.analysis.dry_values import Place
     from tf2migrate.analysis.toggle_flags import LateWeights
+
+_SIMPLE = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return)
 
 
 @rule("TFM142", "optimizer-misses-weights")
 def check(module: Module) -> Iterator[Finding]:
     found = module.memo(problems)
     for late in found.late_weights.values() if found else ():
-        if late.built_at.module is module and not runs_in_graph(module):
-            yield Finding(
-                late.built_at.node,
-                "the optimizer is built for the weights that are trained first, and raises when others are unfrozen",
-                Fix("build it over all of the model's weights", partial(build_over_all, late)),
-            )
-
-
-def build_over_all(late: LateWeights, edit: Editor) -> None:
-    module, call = late.built_at
-    receiver, statement = receiver_text(module, call), module.statement(call)
-    build_over = retrace.helper("build_over", call, edit)
-    if call.func.attr == "compile":
-        edit.insert_after(statement, f"{build_over}({receiver}.optimizer, {receiver})")
-        return
-    if call.func.attr in ("fit", "train_on_batch"):
-        edit.insert_before(statement, f"{build_over}({receiver}.optimizer, {receiver})")
-        return
-
-    # Models that can be named beside the call, or else the first place where the optimizer can be named beside them.
-    sources = [node for home, node in late.sources if home is module]
-    for place in [call, *sources]:
-        usable = {late.sources[module, node]: node for node in sources if _means_the_same(module, node, place)}
-        if usable.keys() == set(late.sources.values()) and _means_the_same(module, call.func.value, place):
-            models = ", ".join(dict.fromkeys(map(module.text, usable.values())))
-            edit.insert_before(module.statement(place), f"{build_over}({receiver}, {models})")
-            return
-    raise CannotFix(
-        "the model and the optimizer have no names in common reach; call optimizer.build(model.weights) first"
-    )
-
-
-def _means_the_same(module: Module, value: ast.expr, place: ast.AST) -> bool:
-    """Whether the expression could be copied to just before `place`."""
-    if isinstance(module.function(place), ast.Lambda):
-        return False
-    parts = list(ast.walk(value))
-    if any(isinstance(part, ast.Call) and getattr(part.func, "attr", "") != "get_layer" for part in parts):
-        return False
-    here, there = module.function(place), module.function(value)
-    scope = module.scope(module.statement(place))
-    for name in [part for part in parts if isinstance(part, ast.Name)]:
-        owner, other = module.scope(name).owner(name.id), scope.owner(name.id)
-        holder = module.parent(name)
-        is_self = isinstance(holder, ast.Attribute) and bool(own_attributes(module, holder))
-        if is_self and here and there and module.parent(here) is module.parent(there) and other.node is here:
+        place, arguments = _where_to_fix(late)
+        if place.module is not module or runs_in_graph(module):
             continue
-        bindings = owner.bindings.get(name.id, [])
-        is_set_later = owner is scope and all(module.span(each)[0] > module.span(place)[0] for each in bindings)
-        is_loop_variable = any(isinstance(module.parent(each), ast.For | ast.comprehension) for each in bindings)
-        if owner is not other or is_set_later or is_loop_variable:
-            return False
-    return True
+        message = "the optimizer is built for the weights that are trained first, and raises when others are added"
+        if arguments:
+            fix = Fix("build it over all of the model's weights", partial(build_over_all, place.node, arguments))
+            yield Finding(place.node, message, fix)
+        else:
+            advice = "no statement can name both it and the model; call optimizer.build(model.weights) before training"
+            yield Finding(place.node, message, why_no_fix=advice)
+
+
+def _where_to_fix(late: LateWeights) -> tuple[Place, list[str]]:
+    """The place nearest to the optimizer's first use where it and the models have names, and those names."""
+    from tf2migrate.analysis.toggle_flags import is_inside, is_layer
+
+    call = late.built_at.node
+    if getattr(call.func, "attr", "") in ("compile", "fit", "train_on_batch"):
+        model = dotted(call.func.value)
+        return late.built_at, [f"{model}.optimizer", model] if model else []
+    for place, names in late.names:
+        home, node = place
+        if not isinstance(home.statement(node), _SIMPLE) or isinstance(home.function(node), ast.Lambda):
+            continue
+        wholes = [value for value in names if is_layer(value)]
+        models = [
+            model if model in names else next((whole for whole in wholes if is_inside(model, whole)), None)
+            for model in late.models
+        ]
+        if late.optimizer in names and None not in models:
+            return place, list(dict.fromkeys(names[value] for value in [late.optimizer, *models] if value))
+    return late.built_at, []
+
+
+def build_over_all(call: ast.Call, arguments: list[str], edit: Editor) -> None:
+    insert = edit.insert_after if getattr(call.func, "attr", "") == "compile" else edit.insert_before
+    insert(edit.module.statement(call), f"{retrace.helper('build_over', call, edit)}({', '.join(arguments)})")

@@ -9,9 +9,9 @@ from functools import partial
 from tf2migrate.analysis.dialect import runs_in_graph
 from tf2migrate.analysis.toggles import problems
 from tf2migrate.edit import retrace
-from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
 
-from ._stale_traces import receiver_text, whereabouts
+from ._stale_traces import whereabouts
 
 
 @rule("TFM143", "toggle-without-compile")
@@ -34,6 +34,9 @@ def check(module: Module) -> Iterator[Finding]:
 
 def follow_toggles(call: ast.Call, edit: Editor) -> None:
     module = edit.module
-    code = f"{retrace.helper('follow_toggles', call, edit)}({receiver_text(module, call)})"
+    model = getattr(call.func, "value", call)
+    if any(isinstance(node, ast.Call) for node in ast.walk(model)) or isinstance(module.function(call), ast.Lambda):
+        raise CannotFix("no statement here can name the model; call `compile` again after the toggle")
+    code = f"{retrace.helper('follow_toggles', call, edit)}({module.text(model)})"
     insert = edit.insert_after if getattr(call.func, "attr", "") == "compile" else edit.insert_before
     insert(module.statement(call), code)

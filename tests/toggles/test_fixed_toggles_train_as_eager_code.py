@@ -148,6 +148,23 @@ TRACED = {
         for _ in range(6):
             step()
         """,
+    "the optimizer meets the weights in a helper": """
+        def descend(how, gradients, weights):
+            how.apply_gradients(zip(gradients, weights))
+
+        traced = tf.function(autograph=False)
+
+        @traced
+        def step(net, how):
+            traces.append(1)
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_mean(tf.square(net(X) - Y))
+            descend(how, tape.gradient(loss, net.trainable_variables), net.trainable_variables)
+
+        for epoch in range(1, 12):
+            base.trainable = epoch > len(X)
+            step(model, optimizer)
+        """,
     "three modules": {
         "steps.py": """
             import tensorflow as tf

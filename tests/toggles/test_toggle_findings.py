@@ -342,6 +342,24 @@ def test_the_finding_points_at_the_toggle_and_says_that_results_change(project):
     assert (finding.code, finding.line.strip(), finding.changes_results) == ("TFM104", "base.trainable = False", True)
 
 
+def test_recursive_helpers_in_nested_loops_do_not_hide_a_toggle(project):
+    body = """
+    def freeze(part, frozen):
+        part.trainable = not frozen
+        for layer in getattr(part, "layers", []):
+            freeze(layer, frozen)
+
+    step = tf.function(train)
+    for epoch in range(50):
+        if epoch == 20:
+            for name in ["base", "head"]:
+                freeze(model.get_layer(name), True)
+        for batch in range(9):
+            step(X, Y)
+    """
+    assert project(program(body)).codes() == ["TFM104"]
+
+
 def test_a_function_that_nothing_calls_is_checked(project):
     body = """
     def fine_tune(net, batches, epochs=0):

@@ -29,7 +29,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.In: lambda item, container: item in container,
 }
 _OPPOSITES = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.LtE: ast.Gt, ast.Lt: ast.GtE, ast.NotIn: ast.In}
-_MOST_STEPS = 60_000
+_MOST_STEPS = 30_000
 
 
 class TooLong(Exception):
@@ -39,10 +39,10 @@ class TooLong(Exception):
 class Expressions:
     def __init__(self, choose: Callable[[], bool]) -> None:
         self._choose = choose
-        self._known: dict[Hashable, Value] = {}
+        self._known: dict[object, Value] = {}
         self._truths: dict[Hashable, bool] = {}
         self._negations: dict[Value, Value] = {}
-        self._steps = 0
+        self.steps = 0
         self.none = self.constant(None)
 
     @property
@@ -76,7 +76,7 @@ class Expressions:
         symbol = without_compat(symbol)
         return self._known.setdefault(("installed", symbol), Value(symbol=symbol))
 
-    def computed(self, how: Hashable, operands: Sequence[Value]) -> Value:
+    def computed(self, how: object, operands: Sequence[Value]) -> Value:
         """The same computation on the same operands gives the same value."""
         key = (how, *(operand.identity for operand in operands))
         if key not in self._known:
@@ -136,9 +136,9 @@ class Expressions:
             counter.above = start.constant if rises else None
         return [start, *later][:count]
 
-    def count_step(self) -> None:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
+    def count_step(self, weight: int = 1) -> None:
+        self.steps += weight
+        if self.steps > _MOST_STEPS:
             raise TooLong
 
     def evaluate(self, node: ast.expr, frame: Frame) -> Value:

@@ -8,6 +8,7 @@ Subclasses give meaning to calls into libraries.
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from tf2migrate.analysis.names import Target
 from tf2migrate.analysis.values import dotted
 
 _DEEPEST_CALL = 14
+_LONG_CALL = 80
 _DESCRIPTORS = ("staticmethod", "classmethod", "property")
 _IMPURE_BUILTINS = ("input", "next", "open", "iter", "object")
 _CHANGING_METHODS = frozenset({"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"})
@@ -51,10 +53,13 @@ class DryRun(Expressions):
         super().__init__(choose)
         self.home = home
         self.stack: list[Place] = []  # the calls in progress
+        self._frames: list[Frame] = []  # of the modules and functions that are running
         self._modules: dict[Path, ProjectModule] = {}
         self._loop_depth = 0
         self._at_yield: list[Callable[[Value], None]] = []
-        self._called: set[ast.AST] = set()
+        self.effects = 0  # counts whatever makes a call worth following again
+        # Long functions that only compute, such as a loss, are skipped after their second call.
+        self._dull_calls: Counter[ast.AST] = Counter()
 
     def run(self, path: Path) -> None:
         """Runs the file as a script, and then whatever it defines for others to call."""
@@ -64,12 +69,21 @@ class DryRun(Expressions):
             return
         call = Call(Place(module, module.tree), [], {})
         for name, value in list(script.members.items()):
-            if isinstance(value, Function) and value.node not in self._called and name not in module.index.loads:
+            if isinstance(value, Function) and name not in module.index.loads:
                 self.call(value, call)
             elif isinstance(value, Class) and name not in module.index.loads:
                 for method in [key for key in value.members if isinstance(key, str) and not key.startswith("_")]:
                     if not module.attributes(method):
                         self.call_method(self.call(value, call), method, call)
+
+    def names_in_reach(self, place: Place) -> list[tuple[Place, dict[Value, str]]]:
+        """For this place, and for each call that leads to it: how the program could write each value there."""
+        found = []
+        for here in [place, *reversed(self.stack)]:
+            around = here.module.function(here.node) or here.module.tree
+            if frame := next((frame for frame in reversed(self._frames) if frame.node is around), None):
+                found.append((here, frame.spellings()))
+        return found
 
     def from_target(self, target: Target | None) -> Value | None:
         if target is None or target.path is None:
@@ -86,7 +100,11 @@ class DryRun(Expressions):
         if path not in self._modules:
             loaded = self._modules[path] = ProjectModule(path=path, members={"__name__": self.constant(name)})
             if module := self._module_at(path):
-                self.execute(module.tree.body, Frame(module, module.tree, None, loaded.members))
+                self._frames.append(Frame(module, module.tree, None, loaded.members))
+                try:
+                    self.execute(module.tree.body, self._frames[-1])
+                finally:
+                    self._frames.pop()
         return self._modules[path]
 
     def execute(self, block: list[ast.stmt], frame: Frame) -> Value:
@@ -138,7 +156,9 @@ class DryRun(Expressions):
                 frame.variables[node.name] = Class(members=body_frame.variables, bases=bases, node=node)
             case ast.Import() | ast.ImportFrom():
                 for alias in node.names:
-                    self.from_target(frame.module.names.target(alias))
+                    value = self.from_target(frame.module.names.target(alias))
+                    if value and not value.symbol and alias.name != "*" and (alias.asname or "." not in alias.name):
+                        frame.variables[alias.asname or alias.name] = value
             case ast.Return(value=returned):
                 raise Leave(ast.Return, self.evaluate(returned, frame) if returned else self.none)
             case ast.Break() | ast.Continue():
@@ -147,6 +167,7 @@ class DryRun(Expressions):
     def assign(self, target: ast.expr, value: Value, frame: Frame) -> None:
         match target:
             case ast.Name(id=name):
+                self.effects += frame.holder(name) is not frame
                 frame.holder(name).variables[name] = value
             case ast.Attribute():
                 self.set_attribute(self.evaluate(target.value, frame), target.attr, value, Place(frame.module, target))
@@ -163,6 +184,7 @@ class DryRun(Expressions):
                     self.assign(getattr(part, "value", part) if isinstance(part, ast.Starred) else part, item, frame)
 
     def set_attribute(self, owner: Value, name: str, value: Value, place: Place) -> None:
+        self.effects += 1
         owner.members[name] = value
         owner.parts.append(value)
 
@@ -314,12 +336,25 @@ class DryRun(Expressions):
                 self.call(value, call.passing(*((passed and passed.items) or [])))
 
     def _enter(self, function: Function, call: Call) -> Value:
-        if len(self.stack) > _DEEPEST_CALL:
-            return Value(parts=call.given)
-        self._called.add(function.node)
+        recursions = sum(frame.node is function.node for frame in self._frames)
+        if len(self.stack) > _DEEPEST_CALL or recursions > 1 or self._dull_calls[function.node] > 1:
+            return self.result_of(function, call)
+        steps, effects = self.steps, self.effects
+        result = self._run_body(function, call)
+        is_dull = self.effects == effects and self.steps - steps > _LONG_CALL and self.is_opaque(result)
+        self._dull_calls[function.node] += 1 if is_dull else -1
+        return result
+
+    def is_opaque(self, value: Value) -> bool:
+        """Whether too little is known of a function's result to be worth running the function for."""
+        is_plain = type(value) is Value and not value.marks and (value is self.none or not value.is_python)
+        return is_plain and all(map(self.is_opaque, value.items or ()))
+
+    def _run_body(self, function: Function, call: Call) -> Value:
         frame = Frame(function.closure.module, function.node, function.closure)
         self._pass_arguments(function, call, frame)
         self.stack.append(call.place)
+        self._frames.append(frame)
         try:
             if isinstance(function.node, ast.Lambda):
                 return self.evaluate(function.node.body, frame)
@@ -328,6 +363,7 @@ class DryRun(Expressions):
             return leave.value
         finally:
             self.stack.pop()
+            self._frames.pop()
 
     def _pass_arguments(self, function: Function, call: Call, frame: Frame) -> None:
         declared: ast.arguments = function.node.args
@@ -349,7 +385,7 @@ class DryRun(Expressions):
 
 
 def _generators(module: Module) -> set[ast.AST | None]:
-    return {module.function(node) for node in module.nodes(ast.Yield) + module.nodes(ast.YieldFrom)}  # type: ignore[operator]
+    return {module.function(node) for node in module.nodes(ast.Yield) + module.nodes(ast.YieldFrom)}
 
 
 def _stops_program(block: list[ast.stmt]) -> bool:

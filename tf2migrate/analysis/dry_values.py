@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple
 
 from tf2migrate.analysis.module import Module
@@ -29,6 +30,7 @@ class Value:
     marks: frozenset[Any] = frozenset()  # passed on to whatever is computed from it
     version: int = 0  # counts changes in place
     is_python: bool = False  # known to be a plain number, string or bool
+    serial: int = field(default_factory=count().__next__)  # orders values the same way in every process
     above: int | None = None  # a loop counter past its first value is greater than this
 
     @property
@@ -79,6 +81,17 @@ class Frame:
         while frame:
             yield frame
             frame = frame.parent
+
+    def spellings(self) -> dict[Value, str]:
+        """The values that have a name here, or are an attribute (or an attribute's attribute) of one that has."""
+        visible = {name: value for frame in [*self.outward()][::-1] for name, value in frame.variables.items()}
+        level = [(str(name), value) for name, value in visible.items()]
+        found: dict[Value, str] = {}
+        for _ in range(3):
+            fresh = [(text, value) for text, value in level if found.setdefault(value, text) == text]
+            members = ((text, name, member) for text, value in fresh for name, member in value.members.items())
+            level = [(f"{text}.{name}", member) for text, name, member in members if isinstance(name, str)]
+        return found
 
     def holder(self, name: str) -> Frame:
         """The frame that an assignment to this name goes to."""

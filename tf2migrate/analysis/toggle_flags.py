@@ -27,7 +27,6 @@ class WeightList(NamedTuple):
 
     model: Value
     flags: Flags
-    source: Place  # the expression for the model
     is_complete: bool = False  # frozen weights included
 
 
@@ -35,8 +34,11 @@ class WeightList(NamedTuple):
 class LateWeights:
     """An optimizer that meets weights which it was not built with."""
 
+    optimizer: Value
+    built_with: list[WeightList]
     built_at: Place
-    sources: dict[Place, Value] = field(default_factory=dict)
+    names: list[tuple[Place, dict[Value, str]]]  # see `names_in_reach`
+    models: dict[Value, None] = field(default_factory=dict)  # whose weights it lacks
 
 
 @dataclass
@@ -69,6 +71,8 @@ def is_inside(part: Value, whole: Value) -> bool:
 
 def may_overlap(one: Value, other: Value) -> bool:
     """Whether two layers or models may share a weight."""
+    if one in other.owners() or other in one.owners():
+        return True
     shared = one.contents(through_owners=True) & other.contents(through_owners=True)
     return any(is_layer(value) or value in one.owners() or value in other.owners() for value in shared)
 
@@ -80,11 +84,13 @@ class FlagRun(DryRun):
         self._flags: dict[Value, bool] = {}
         self._toggles: list[tuple[Value, Place]] = []
         self._born_frozen: set[Value] = set()
-        self._built: dict[Value, tuple[Place, list[WeightList]] | None] = {}  # None: over everything
+        self._built: dict[Value, LateWeights | None] = {}  # None: over everything
         self._trainings: dict[Value, _Training] = {}
         self._compiled_after: dict[Value, set[Value]] = {}  # the models compiled since each layer's last toggle
 
     def flags_of(self, model: Value) -> Flags:
+        self.effects += 1
+        self.count_step(5 * len(self._flags))
         flags = [(layer, flag) for layer, flag in self._flags.items() if may_overlap(layer, model)]
         # Unfreezing changes nothing, unless something that overlaps was frozen.
         return tuple(
@@ -99,10 +105,16 @@ class FlagRun(DryRun):
         return next((place for layer, place in reversed(self._toggles) if may_overlap(layer, model)), None)
 
     def toggle(self, layer: Value, value: Value, place: Place) -> None:
-        self._flags = {other: flag for other, flag in self._flags.items() if not is_inside(other, layer)}
+        self.effects += 1
+        self.count_step(len(self._flags))
+        inside = layer.contents(through_owners=False)
+        self._flags = {other: flag for other, flag in self._flags.items() if inside.isdisjoint(other.owners())}
         self._flags[layer] = self.truth(value)
         self._toggles.append((layer, place))
         self._compiled_after[layer] = set()
+
+    def is_opaque(self, value: Value) -> bool:
+        return super().is_opaque(value) and not is_layer(value)
 
     def depends_on(self, model: Value, flags: Flags, place: Place) -> None:
         """Called whenever what the program does depends on flags."""
@@ -129,10 +141,9 @@ class FlagRun(DryRun):
             return self.constant(flags[-1][1])
         value = self.computed((name, flags), [owner])
         value.is_python = name == "trainable"
-        if isinstance(place.node, ast.Attribute) and not value.is_python:
-            listed = WeightList(owner, flags, Place(place.module, place.node.value), is_complete)
-            return Value(parts=[value], marks=frozenset([listed]))
-        return value
+        if value.is_python:
+            return value
+        return Value(parts=[value], marks=frozenset([WeightList(owner, flags, is_complete)]))
 
     def result_of(self, function: Value, call: Call) -> Value:
         result = super().result_of(function, call)
@@ -182,10 +193,13 @@ class FlagRun(DryRun):
         return call._replace(place=outer) if is_override else call
 
     def _hand_over(self, optimizer: Value, lists: list[WeightList], place: Place) -> None:
-        built = self._built.setdefault(optimizer, (place, lists) if lists else None)
-        if built and any(self._is_new(listed, built[1]) for listed in lists):
-            late = self._problems.late_weights.setdefault(built[0].node, LateWeights(built[0]))
-            late.sources.update({listed.source: listed.model for listed in lists if self._is_new(listed, built[1])})
+        if optimizer not in self._built:
+            self._built[optimizer] = LateWeights(optimizer, lists, place, self.names_in_reach(place)) if lists else None
+        if built := self._built[optimizer]:
+            built.models.update({listed.model: None for listed in lists if self._is_new(listed, built.built_with)})
+            known = self._problems.late_weights.get(built.built_at.node)
+            if len(built.models) > len(known.models if known else ()):
+                self._problems.late_weights[built.built_at.node] = built
 
     def _is_new(self, listed: WeightList, built_with: list[WeightList]) -> bool:
         overlapping = [old for old in built_with if may_overlap(old.model, listed.model)]
@@ -208,6 +222,7 @@ class FlagRun(DryRun):
         return self._trainings.setdefault(model, _Training(call.place))
 
     def _compile(self, model: Value, call: Call) -> None:
+        self.effects += 1
         eagerly = call.argument("run_eagerly")
         self._trainings[model] = _Training(call.place, follows_toggles=bool(eagerly and self.truth(eagerly)))
         optimizer = call.argument("optimizer", 0)
@@ -239,10 +254,8 @@ class FlagRun(DryRun):
         if training.traced_with is None or training.follows_toggles:
             training.traced_with = flags
         if flags == training.traced_with:
-            source = getattr(getattr(training.began_at.node, "func", None), "value", None)
-            if _is_optimizer(model.member("optimizer")) and source:
-                listed = WeightList(model, flags, Place(training.began_at.module, source))
-                self._hand_over(model.member("optimizer"), [listed], training.began_at)
+            if _is_optimizer(model.member("optimizer")):
+                self._hand_over(model.member("optimizer"), [WeightList(model, flags)], training.began_at)
         elif (toggle := self.last_toggle(model)) and self._is_meant_for(model, flags, training.traced_with):
             self._problems.stale_fits.setdefault(training.began_at.node, (training.began_at, toggle))
         if isinstance(model, Instance) and model.kind.find("train_step"):
@@ -258,7 +271,7 @@ class FlagRun(DryRun):
 
 def weight_lists(values: Iterable[Value]) -> list[WeightList]:
     found = {mark for value in values for mark in value.marks if isinstance(mark, WeightList)}
-    return sorted(found, key=lambda listed: (listed.source.node.lineno, listed.source.node.col_offset))
+    return sorted(found, key=lambda listed: (listed.model.serial, len(listed.flags)))
 
 
 def _has_flag(value: Value) -> bool:

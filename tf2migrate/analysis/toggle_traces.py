@@ -45,6 +45,14 @@ class StaleTrace:
 class Problems(KerasProblems):
     stale_traces: dict[ast.AST, StaleTrace] = field(default_factory=dict)
 
+    def places(self) -> Iterator[Place]:
+        """Everywhere that a finding or an edit may go."""
+        for stale in self.stale_traces.values():
+            yield from (stale.cause, *stale.functions, *stale.watched)
+        for late in self.late_weights.values():
+            yield from (late.built_at, *(place for place, _ in late.names))
+        yield from (began for began, _ in self.stale_fits.values())
+
 
 @dataclass(eq=False, repr=False)
 class _Traced(Value):
@@ -104,9 +112,8 @@ class TraceRun(FlagRun):
 
     def evaluate(self, node: ast.expr, frame: Frame) -> Value:
         value = super().evaluate(node, frame)
-        if isinstance(node, ast.List) and value.items and len(value.items) == len(node.elts):
-            pairs = [pair for pair in zip(value.items, node.elts, strict=True) if pair[0].made_by in VARIABLES]
-            value.marks |= {WeightList(item, (), Place(frame.module, source), True) for item, source in pairs}
+        if isinstance(node, ast.List | ast.Tuple):
+            value.marks |= {WeightList(item, (), True) for item in value.items or () if item.made_by in VARIABLES}
         if self._recordings and value in self._from_variable:
             self._variable_reads.add(node)
         if not (value.marks or isinstance(value, Partial | Function) or getattr(node, "attr", "") == "trainable"):
@@ -114,7 +121,7 @@ class TraceRun(FlagRun):
                 recording.values.setdefault(node, []).append(_fingerprint(value))
         return value
 
-    def computed(self, how: Hashable, operands: Sequence[Value]) -> Value:
+    def computed(self, how: object, operands: Sequence[Value]) -> Value:
         value = super().computed(how, operands)
         is_operator = isinstance(how, type | tuple) and how is not ast.Is
         if (is_operator or how in ("int", "float")) and not self._from_variable.isdisjoint(operands):
@@ -194,7 +201,7 @@ class TraceRun(FlagRun):
     def call(self, function: Value, call: Call) -> Value:
         if isinstance(function, _Traced):
             if function.function is None:
-                return _Traced(site=function.site, function=call.argument("func", 0))
+                return _Traced(site=call.place, function=call.argument("func", 0))
             return self.call(function.function, call) if self._is_eager else self._call_traced(function, call)
         if is_layer(function) or (function.owner and not function.symbol):
             with self._training_mode(call):
@@ -216,10 +223,10 @@ class TraceRun(FlagRun):
             name = "__call__" if layer.kind.find("__call__") else "call"
             return Value(parts=[layer, *call.given, self.call_method(layer, name, call._replace(keywords=passed_on))])
         if self._is_training:
-            if _has_batch_norm(layer):
+            if self._recordings and _has_batch_norm(layer):
                 flags = tuple(entry for entry in self.flags_of(layer) if _has_batch_norm(entry[0]))
                 self.depends_on(layer, flags, call.place)
-            for own in _own_layers(layer):
+            for own in _own_layers(layer) if layer.made_by.endswith(("Model", "Sequential")) else ():
                 self._call_layer(own, call.passing(Value()))
         return self.result_of(layer, call)
 
@@ -271,6 +278,7 @@ class TraceRun(FlagRun):
 
     def _call_traced(self, traced: _Traced, call: Call) -> Value:
         assert traced.function is not None
+        self.effects += 1
         key = (*map(_cache_key, call.arguments), *((name, _cache_key(each)) for name, each in call.keywords.items()))
 
         def passed(position: Hashable, value: Value) -> Value:

@@ -2,50 +2,57 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import random
-import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tf2migrate.analysis.import_graph import reachable
 from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.project import Project
+from tf2migrate.analysis.values import dotted
 
 if TYPE_CHECKING:
     from tf2migrate.analysis.toggle_traces import Problems
 
-_RUNS = 16
+_RUNS = 24
+_MOST_STEPS = 50_000  # over all runs of one script: under a second
 _MOST_SCRIPTS = 12
-_TOGGLE = re.compile(r"""\.trainable\s*(?:,[^=\n]*)?=(?!=)|["']trainable["']\s*,""")
-_TRAINS = re.compile(r"apply_gradients|\.apply\(|\.minimize\(")
-_FITS = re.compile(r"\.fit\(|train_on_batch")
-_FLAG_VARIABLE = re.compile(r"Variable\(|add_weight\(|\.iterations\b")
-_TRACES = re.compile(r"[@.]function\b|import .*\bfunction\b")
+_TRAINING = ("apply_gradients", ".apply(", ".minimize(", ".fit(", "train_on_batch", ".compile(")
 
 
 def problems(module: Module) -> Problems | None:
     """Use through `module.memo`. Problems may lie in other modules that run with this one."""
-    text = module.source.text
-    if not ("trainable" in text or _TRACES.search(text) or _TRAINS.search(text) or _FITS.search(text)):
-        return None
-    project = module.project
-    scripts = [path for path in reachable([module.path], project.graph.importers) if not project.graph.importers(path)]
-    scripts = [path for path in scripts or [module.path] if _may_have_problem(module, path)][:_MOST_SCRIPTS]
-    if not scripts:
-        return None
+    project, graph = module.project, module.project.graph
+    scripts = [path for path in graph.users(module.path) if not graph.importers(path)] or [module.path]
+    scripts = [path for path in scripts if _may_have_problem(project, path)][:_MOST_SCRIPTS]
+    found = None
+    for script in scripts:
+        # Each script is run once for the whole project, and again only for the modules that its problems touch.
+        if module.path in project.memo((_touched, script), partial(_touched, project, script)):
+            found = _dry_runs(module, script, found)
+    return found
 
+
+def _touched(project: Project, script: Path) -> set[Path]:
+    module = project.module(script)
+    return {place.module.path for place in _dry_runs(module, script).places()} if module else set()
+
+
+def _dry_runs(home: Module, script: Path, found: Problems | None = None) -> Problems:
     from tf2migrate.analysis.dry_expressions import TooLong
     from tf2migrate.analysis.toggle_traces import Problems, TraceRun
 
-    found = Problems()
-    for script in scripts:
-        for number in range(_RUNS):
-            run = TraceRun(module, _guesser(number), found)
-            with contextlib.suppress(TooLong, RecursionError):
-                run.run(script)
-            if not run.has_guessed:
-                break
+    found, steps = found or Problems(), 0
+    for number in range(_RUNS):
+        run = TraceRun(home, _guesser(number), found)
+        with contextlib.suppress(TooLong, RecursionError):
+            run.run(script)
+        steps += run.steps
+        if not run.has_guessed or steps > _MOST_STEPS:
+            break
     return found
 
 
@@ -55,16 +62,37 @@ def _guesser(number: int) -> Callable[[], bool]:
     return lambda: number == 0 if number < 2 else rng.random() < 0.5
 
 
-def _may_have_problem(module: Module, script: Path) -> bool:
-    project = module.project
+def _may_have_problem(project: Project, script: Path) -> bool:
+    """A quick test, which spares nearly all programs the dry run."""
 
-    def mentions(pattern: re.Pattern[str]) -> bool:
-        def search(path: Path) -> bool:
-            return project.memo((pattern, path), lambda: bool(pattern.search(project.text(path))))
+    def anywhere(test: Callable[[Module], bool], *words: str) -> bool:
+        return any(project.mentions(path, *words) and project.fact(path, test) for path in paths)
 
-        return any(map(search, paths))
+    def decide() -> bool:
+        if not any(project.mentions(path, "keras", ".function", "import function") for path in paths):
+            return False
+        if anywhere(_toggles, ".trainable ", ".trainable=", ".trainable,", 'trainable"', "trainable'"):
+            return anywhere(_trains, *_TRAINING) or anywhere(_traces, "function")
+        has_variable = any(project.mentions(path, "Variable(", "add_weight(", ".iterations") for path in paths)
+        return has_variable and anywhere(_traces, ".function", "import function") and anywhere(_trains, *_TRAINING)
 
-    paths = project.memo((_may_have_problem, script), lambda: reachable([script], project.graph.imports))
-    if mentions(_TOGGLE):
-        return mentions(_TRACES) or mentions(_FITS) or mentions(re.compile("GradientTape"))
-    return mentions(_TRACES) and mentions(_FLAG_VARIABLE) and mentions(_TRAINS)
+    paths = project.graph.used(script)
+    return project.memo((_may_have_problem, script), decide)
+
+
+def _traces(module: Module) -> bool:
+    return bool(module.references("tensorflow.function"))
+
+
+def _trains(module: Module) -> bool:
+    return bool(module.method_calls("apply_gradients", "apply", "minimize", "fit", "train_on_batch"))
+
+
+def _toggles(module: Module) -> bool:
+    """Not counting a constructor that keeps its `trainable` argument."""
+    stores = [node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store)]
+    setters = [module.call_of(name) for name in module.index.loads.get("setattr", ())]
+    return any(call and "trainable" in module.text(call) for call in setters) or any(
+        dotted(store) != "self.trainable" or getattr(module.function(store), "name", "") != "__init__"
+        for store in stores
+    )

@@ -39,10 +39,13 @@ class _Flags:
         kinds = {kind for kind in set(map(type, objects)) if issubclass(kind, bases)}
         self._first_seen = {key: entry for key, entry in self._first_seen.items() if entry[0]() is not None}
         for layer in [item for item in objects if type(item) in kinds]:
-            # A layer whose __init__ is still running, or failed, has neither attribute.
+            # A layer whose __init__ is still running, or failed, has no flag.
             if hasattr(layer, "_trainable"):
-                for item in [layer, *vars(layer).get("_trainable_variables", ())]:
+                weights = vars(layer).get("_trainable_variables", ())  # only Keras 3 gives weights their own flags
+                for item in [layer, *weights]:
                     self._first_seen.setdefault(id(item), (weakref.ref(item), item.trainable))
+                for variable in [weight._value for weight in weights if weight._value is not None]:
+                    variable._trainable = True  # or no tape would ever watch a weight that was made while frozen
 
     def toggled(self) -> Toggled:
         entries = self._first_seen.items()
@@ -82,6 +85,7 @@ def watch(read: Callable[[], Any]) -> Any:
 class _Trace:
     function: Any
     guards: list[Guard] = field(default_factory=list)
+    was_called: bool = False
     leaves: Toggled | None = None  # the flags afterwards, if the function changes them
 
 
@@ -105,10 +109,11 @@ class _Retracing:
     @_plain_python
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         trace = self._current()
-        count = _tracing_count(trace.function)
-        if not count and not trace.guards:
+        if not trace.was_called:
+            # A new copy, in case `get_concrete_function` traced this one with nobody noting what it watches.
+            trace.function, trace.was_called = self._make(), True
             _flags.discover()
-        before = _flags.toggled()
+        count, before = _tracing_count(trace.function), _flags.toggled()
         for guards in _running.guard_lists:
             guards += trace.guards
         _running.guard_lists.append(trace.guards)
