@@ -25,7 +25,7 @@ SMALL_GRADIENTS = """
 from keras.layers.core import Dense
 from keras.models import Sequential
 model = Sequential([Dense(1, input_dim=2, kernel_initializer="ones")])
-model.compile("rmsprop", "mse", loss_weights=[1e-5])
+model.compile("rmsprop", "mse", loss_weights=[3e-4])
 model.fit(X, Y, epochs=3, verbose=0)
 show(100 * (1 - model.get_weights()[0]))
 """
@@ -42,7 +42,7 @@ CHANGES = [
     pytest.param("TFM422", PRELUDE + DECAY, "0.4160 -1.4237", "0.3738 -1.3603", True, id="decay"),
     pytest.param("TFM422", PRELUDE + IGNORED_RATE, "0.9775 0.9250", "0.7750 0.2500", False, id="lr"),
     pytest.param("TFM423", page_example("TFM423"), "1.0000", "0.9928", True, id="adadelta"),
-    pytest.param("TFM423", PRELUDE + SMALL_GRADIENTS, "0.0213 0.0708", "0.7279 0.7344", True, id="rmsprop"),
+    pytest.param("TFM423", PRELUDE + SMALL_GRADIENTS, "0.4748 0.6921", "0.7359 0.7369", True, id="rmsprop"),
     pytest.param("TFM424", page_example("TFM424"), "0.1638", "0.3443", True, id="gru"),
     pytest.param("TFM425", page_example("TFM425"), "19.9800", "0.9998", True, id="batch-norm"),
     pytest.param("TFM426", page_example("TFM426"), "0.8000", "0.6000", False, id="module"),
