@@ -32,11 +32,11 @@ def _check_call(call: ast.Call, name: str, old: Signature, new: Signature) -> It
     renamed = routes.overrides()["renamed_parameters"].get(name.removeprefix("tensorflow."), {})
     passed = old.positional[: len(call.args)] + [keyword.arg for keyword in call.keywords if keyword.arg]
     lacking = [p for p in passed if p in old.defaults and renamed.get(p, p) not in new.defaults]
-    if (
-        lacking
-        and not new.more_keywords
-        and not (name.startswith("tensorflow.python.") and _only_renamed(call, old, new))
-    ):
+    if "_sentinel" in lacking:
+        message = f"{shown} now reads its first two arguments as labels and logits, where TF1 refused them"
+        yield Finding(call, message, why_no_fix="pass labels= and logits= by name; before TF 1.0 the logits came first")
+        return
+    if lacking and not new.more_keywords and not _only_renamed(call, old, new):
         advice = f"rewrite the call for its parameters, which are now: {', '.join(new.defaults)}"
         yield Finding(call, f"{shown} no longer takes {lacking[0]}", why_no_fix=advice)
         return

@@ -87,7 +87,7 @@ with tf.Session() as session:
 def checkpoint_difference(tf1_python: str, work: Path) -> float:
     """The largest difference between BERT's outputs on 1.15 and the migrated BERT's, from one checkpoint."""
     for python, action, folder in ((tf1_python, "save", "original"), (sys.executable, "restore", "migrated")):
-        command = [python, "-B", "-c", BERT_CHECKPOINT, action, str(work / "checkpoint")]
+        command = [python, "-B", "-c", BERT_CHECKPOINT, action, str(work / "weights")]
         done = subprocess.run(command, cwd=work / folder, capture_output=True, text=True)
         if done.returncode:
             raise SystemExit(f"could not {action} the BERT checkpoint:\n{done.stderr[-2000:]}")

@@ -101,9 +101,9 @@ class _Planner:
         uses = self.with_getattr(uses)
         first_routes = (found[0] for use in uses if (found := routes.routes(use.name, self.version)))
         self.packages_needed = {_package(target) for target in first_routes}
-        unbound = [use for use in uses if not is_spared(module, use.node) and not self.file_under_binding(use)]
+        unbound = [use for use in uses if not self.is_spared(*use) and not self.file_under_binding(use)]
         for alias, name in imports:
-            if not is_spared(module, alias):
+            if not self.is_spared(alias, name):
                 self.rebind(alias, name)
         for use in unbound:
             self.result.respellings.extend(self.respell(use))
@@ -116,6 +116,14 @@ class _Planner:
         if loss is Loss.UNKNOWN:
             return self.module.dialect is Dialect.TF1
         return loss is not None and (loss is not Loss.APART or self.module.dialect in (Dialect.TF1, Dialect.COMPAT))
+
+    def is_spared(self, node: ast.AST, name: str) -> bool:
+        if routes.loss(name, self.version) is Loss.UNKNOWN:
+            # It failed on 1.15 too, so any sign of a guard is taken to be one that works.
+            tests = (self.module.text(outer.test) for outer in self.module.ancestors(node) if isinstance(outer, ast.If))
+            if self.module.enclosing(node, ast.Try) or any("dir(" in test for test in tests):
+                return True
+        return is_spared(self.module, node)
 
     def with_getattr(self, uses: list[Use]) -> list[Use]:
         """`getattr(tf.contrib.rnn, "GRUCell")` counts as the name that it gives."""
@@ -236,7 +244,12 @@ class _Planner:
         if target and is_star and not routes.can_import(target + ".name"):
             target, is_shared = None, not uses
         rest = [use for use in uses if not (target and self.keeps(use, name, target))]
-        moves = [move for use in rest for move in self.respell(use)]
+        planned = [self.respell(use) for use in rest]
+        moves = [move for group in planned for move in group]
+        if not all(planned):
+            # Another variable is made from this one. That is rebound first, and this one in a later pass.
+            self.result.respellings.extend(moves)
+            return True
         stranded = [Use(move.node, move.name) for move in moves if not move.target]
         self.result.respellings.extend(Respelling(*use, None) for use in stranded)
         if not target and isinstance(binding, ast.Name) and (stranded or is_shared):

@@ -98,6 +98,8 @@ def exists(name: str, version: str) -> bool:
         return support_modules.offers(name)
     if name.startswith(PROBABILITY):
         return support_modules.PACKAGES.get(".".join(name.split(".")[:3])) is not None
+    if "._" in name and lookup(name):
+        return False
     return loss(name, version) is None and not name.startswith("tensorflow.python.keras")
 
 
@@ -111,7 +113,9 @@ def _candidates(name: str, version: str) -> Iterator[str]:
     private = [other for other in names if other.startswith(_PRIVATE_PACKAGES)]
     replacements = [row[1] for other in private if (row := _private_row(other, version)) and row[1]]
     names += replacements
-    yield from (target + rest for other in names for target, rest in overridden("renames", other))
+    renamed = [target + rest for other in names for target, rest in overridden("renames", other)]
+    names = [*renamed, *names]
+    yield from renamed
     yield from (other for other in names if not other.startswith(_PRIVATE_PACKAGES))
     listed = [
         target + rest for other in names for targets, rest in overridden("namespaces", other) for target in targets

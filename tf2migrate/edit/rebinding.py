@@ -83,9 +83,26 @@ def rebind_assignment(rebinding: Rebinding, edit: Editor) -> None:
         edit.replace(value, "None")
     elif is_alone and not is_under(target, "tensorflow") and routes.can_import(target):
         owner, imported = _import_parts(edit, target, bound_name(rebinding.binding))
-        edit.replace_statement(statement, f"from {owner} import {imported}")
+        name = bound_name(rebinding.binding)
+        if (
+            statement in module.tree.body
+            and len(module.index.top.bindings[name]) == 1
+            and _follows_imports(edit, statement)
+        ):
+            edit.add_import(f"from {owner} import {imported}", statement)
+            edit.remove(statement)
+        else:
+            edit.replace_statement(statement, f"from {owner} import {imported}")
     else:
         edit.replace(value, spell(edit, target, value))
+
+
+def _follows_imports(edit: Editor, statement: ast.stmt) -> bool:
+    """Whether the statement has an import of TensorFlow to join, and no comment to leave behind."""
+    module = edit.module
+    line = module.source.text[module.span(statement)[1] :].partition("\n")[0]
+    earlier = module.tree.body[: module.tree.body.index(statement)]
+    return "#" not in line and any(isinstance(item, ast.Import | ast.ImportFrom) for item in earlier)
 
 
 def rebind_imports(statement: ast.Import | ast.ImportFrom, rebindings: list[Rebinding], edit: Editor) -> None:
