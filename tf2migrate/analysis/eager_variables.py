@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -71,6 +72,8 @@ def unkept_variables(module: Module) -> list[Unkept]:
         return []
     if keras_version.in_graph(module) or program_mentions(module, "EagerVariableStore|VariableScopeLayer"):
         return []
+    if any(module.project.fact(path, _has_caching_getter) for path in module.project.program(module.path)):
+        return []
     has_graphs = program_mentions(module, _HAS_GRAPHS)
     is_eager = module.dialect is Dialect.TF2 or program_mentions(module, _RUNS_EAGERLY)
     if has_graphs and not is_eager:
@@ -90,8 +93,25 @@ def _prints_at_top_level(module: Module) -> bool:
 
 def _has_keeper(module: Module, node: ast.AST) -> bool:
     marks = getattr(node, "decorator_list", None) or [item.context_expr for item in getattr(node, "items", ())]
-    names = (module.symbol(name) or dotted(name) or "" for name in (getattr(mark, "func", mark) for mark in marks))
-    return any(name.rpartition(".")[2] in _KEEPERS for name in names)
+    named = [getattr(mark, "func", mark) for mark in marks]
+    # An alias may be bound in several ways, such as by a `try` that falls back on tf_keras.
+    bindings = [binding for name in named if isinstance(name, ast.Name) for binding in module.bindings(name)]
+    named += [module.assigned(binding) or binding for binding in bindings]
+    return any((module.symbol(name) or dotted(name) or "").rpartition(".")[2] in _KEEPERS for name in named)
+
+
+def _has_caching_getter(module: Module) -> bool:
+    """Whether the module keeps variables itself, with a custom getter that stores what it is given."""
+    given = (argument(scope, "custom_getter") for scope in module.calls(*VARIABLE_SCOPE))
+    getters = filter(None, (callee(module, getter) for getter in given if getter))
+    return any(re.search(r"add_weight|add_variable|setdefault|\] = ", m.text(function)) for m, function, _ in getters)
+
+
+def _is_made_once(made: Site) -> bool:
+    """`if self.w is None: self.w = get_variable(...)`."""
+    home, call = made
+    stored = any(isinstance(target, ast.Attribute) and own_attributes(home, target) for target in targets(home, call))
+    return stored and isinstance(home.enclosing(call, ast.If, ast.FunctionDef), ast.If)
 
 
 def _owner_of(module: Module, function: ast.AST) -> Owner | None:
@@ -144,7 +164,7 @@ class _Search:
             elif use not in getattr(function, "decorator_list", ()):
                 continue
             if isinstance(function, ast.FunctionDef) and not self._is_kept(function):
-                for site in self._creations(function)[:1]:
+                for site in [made for made in self._creations(function) if not _is_made_once(made)][:1]:
                     found.append(Unkept(function, SHARES, self._shown(function, site), is_traced=True))
         self.kept |= {item.holder for item in found}
         return found
@@ -174,7 +194,8 @@ class _Search:
         for tape in module.calls("tensorflow.GradientTape"):
             block = module.statement(tape)
             is_repeated = module.enclosing(block, ast.FunctionDef, *LOOPS)
-            if is_repeated and not self._is_kept(block) and all(map(_is_named, self._creations(block))):
+            made = self._creations(block) if is_repeated and not self._is_kept(block) else []
+            if made and all(_is_named(site) and not _is_made_once(site) for site in made):
                 yield block
 
     def _local_sources(self, region: ast.AST) -> Iterator[ast.Call]:
@@ -232,10 +253,7 @@ class _Search:
         """Whether the object keeps this variable anyway, having made it once and stored it on itself."""
         if owner is Owner.KERAS3:
             return False
-        home, call = made
-        stored = any(isinstance(t, ast.Attribute) and own_attributes(home, t) for t in targets(home, call))
-        is_lazy = stored and home.enclosing(call, ast.If) is not None
-        return (method.name in _SETS_UP or is_lazy) and not self._shares_outside(method)
+        return (method.name in _SETS_UP or _is_made_once(made)) and not self._shares_outside(method)
 
     def _shares_outside(self, method: ast.FunctionDef) -> bool:
         """Whether `reuse` reaches beyond one object: to a second instance, or to code outside the class."""

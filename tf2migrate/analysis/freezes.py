@@ -83,7 +83,7 @@ def serves_only_a_freeze(module: Module, use: ast.AST) -> bool:
     for recipe in module.memo(keras_recipes):
         if any(module.contains(part, use) for part in (recipe.call, *recipe.leftovers)):
             return True
-        tensors = (tensor for node in named_tensors(module, recipe.subject) for _, tensor in _tensors_of(module, node))
+        tensors = [tensor for node in named_tensors(module, recipe.subject) for _, tensor in _tensors_of(module, node)]
         if getattr(use, "value", None) in tensors:
             return True
     return False

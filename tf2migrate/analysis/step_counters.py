@@ -174,7 +174,8 @@ def _use_as_counter(module: Module, node: ast.expr) -> str | None:
     if is_ours and _SCHEDULE.search(name):
         given = argument(call, "x", 0) if name.startswith("piecewise") else argument(call, "global_step", 1)
         return f"drives {name}" if given is node else None
-    if argument(call, "global_step", _STEP_POSITIONS.get(name)) is node:
+    position = None if name == "minimize" and _takes_variables_second(module, call) else _STEP_POSITIONS.get(name)
+    if argument(call, "global_step", position) is node:
         return f"is the global_step of {name}"
     if is_ours and name == "global_step":
         return "is read by tf.train.global_step"
@@ -182,6 +183,16 @@ def _use_as_counter(module: Module, node: ast.expr) -> str | None:
         return "is in the GLOBAL_STEP collection"
     schedule = module.called(value_of(module, call.func)) or ""
     return "drives a learning-rate schedule" if ".optimizers.schedules." in schedule else None
+
+
+def _takes_variables_second(module: Module, minimize: ast.Call) -> bool:
+    """Keras's `minimize` and SciPy's take a function, and then what to optimize."""
+    optimizer = module.called(value_of(module, getattr(minimize.func, "value", minimize.func))) or ""
+    if optimizer.startswith("tensorflow.train."):
+        return False
+    loss = value_of(module, minimize.args[0]) if minimize.args else minimize
+    is_function = isinstance(loss, ast.Lambda) or (isinstance(loss, ast.Name) and module.definition(loss) is not None)
+    return is_function or ".optimizers." in optimizer or module.called(minimize) is not None
 
 
 def _called_name(module: Module, call: ast.Call) -> str:
