@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from tf2migrate.analysis.project import Project
 from tf2migrate.api.table import Status
 
 _MAY_HOLD_EVIDENCE = ("tensorflow", "keras", "tf.")
+_LOOKS_LIKE_TF1 = ("Session(", ".placeholder(", ".contrib", "variable_scope(", "get_variable(", "tf.layers.")
+_MOST_WITNESSES = 10
 
 
 class Dialect(Enum):
@@ -118,13 +121,20 @@ def _inherited(project: Project, path: Path) -> Verdict | None:
     """A module runs on the TensorFlow of whatever runs with it. Where those disagree, nothing is assumed."""
     users = project.graph.users(path)
     for circle in (users, project.graph.used(path), project.program(path)):
-        witnesses = {_own(project, other): other for other in reversed(circle)}
+        witnesses = {_own(project, other): other for other in reversed(_worth_asking(project, circle))}
         if Dialect.TF1 in witnesses and Dialect.TF2 in witnesses:
             return Verdict(Dialect.UNKNOWN, witnesses[Dialect.TF1])
         for dialect in (Dialect.TF1, Dialect.TF2):
             if dialect in witnesses:
                 return Verdict(dialect, witnesses[dialect])
     return None
+
+
+def _worth_asking(project: Project, circle: list[Path]) -> list[Path]:
+    """The nearest modules, and the nearest that look like TF1: a hook can't parse all of a large program."""
+    relevant = (path for path in circle if project.mentions(path, *_MAY_HOLD_EVIDENCE))
+    suspects = (path for path in circle if project.mentions(path, *_LOOKS_LIKE_TF1))
+    return [*islice(relevant, _MOST_WITNESSES), *islice(suspects, _MOST_WITNESSES)]
 
 
 def _own(project: Project, path: Path) -> Dialect | None:

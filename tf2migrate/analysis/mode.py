@@ -94,7 +94,9 @@ def looks_eager(project: Project, path: Path) -> bool:
 def could_run_on_tf1(module: Module) -> bool:
     """For a file with eager-only code: whether TF1 could have got to it, eagerly or inside a graph."""
     project, path = module.project, module.path
-    return _any(project, project.graph.users(path), _runs_tf1_graphs) or enables_eager(project, path)
+    return _any(
+        project, project.graph.users(path), _runs_tf1_graphs, "Session", "placeholder(", ".contrib"
+    ) or enables_eager(project, path)
 
 
 def crashes_eagerly(project: Project, path: Path) -> bool:
@@ -122,8 +124,9 @@ def opens_graph(module: Module, statement: ast.AST) -> bool:
     )
 
 
-def _any(project: Project, paths: Iterable[Path], fact: Callable[[Module], bool], word: str = "") -> bool:
-    return any(project.mentions(path, word) and project.fact(path, fact) for path in paths)
+def _any(project: Project, paths: Iterable[Path], fact: Callable[[Module], bool], *words: str) -> bool:
+    """Parses only the files that mention one of the words, or else TensorFlow."""
+    return any(project.mentions(path, *words or ("tensorflow", "tf.")) and project.fact(path, fact) for path in paths)
 
 
 def _uses_graph(module: Module) -> bool:

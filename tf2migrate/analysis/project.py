@@ -99,7 +99,10 @@ class Project:
             # Also the answer while a cycle of imports is being followed.
             self._memo[key] = Target("", submodule) if submodule else None
             text = self.text(path) if path.suffix == ".py" else ""
-            module = self.module(path) if name in text or "*" in text else None
+            if f"\ndef {name}(" in text or f"\nclass {name}(" in text or f"\nclass {name}:" in text:
+                self._memo[key] = Target(name, path)
+                return Target(name, path)
+            module = self.module(path) if name in text or "import *" in text else None
             self._memo[key] = (module and module.names.export(name)) or self._memo[key]
         found: Target | None = self._memo[key]
         return found
