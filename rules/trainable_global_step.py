@@ -13,7 +13,7 @@ from tf2migrate.analysis.step_counters import (
     loss_built_on,
 )
 from tf2migrate.analysis.syntax import position
-from tf2migrate.analysis.value_flow import program_mentions
+from tf2migrate.analysis.value_flow import program_has, program_mentions
 from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, own_attributes, targets, value_of
 from tf2migrate.analysis.variable_code import VARIABLE_SCOPE, scopes_around
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
@@ -90,8 +90,7 @@ def _may_be_under_regularizer(module: Module, variable: Declaration) -> bool:
     if _is_under_regularizer(module, variable) or program_mentions(module, "set_regularizer"):
         return True
     is_enclosed = module.function(variable.call) or scopes_around(module, variable.call)
-    paths = module.project.program(module.path)
-    return bool(is_enclosed) and any(module.project.fact(path, _opens_regularized_scope) for path in paths)
+    return bool(is_enclosed) and program_has(module, "variable_scope", _opens_regularized_scope)
 
 
 def _opens_regularized_scope(module: Module) -> bool:

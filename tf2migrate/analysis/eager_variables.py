@@ -12,7 +12,7 @@ from tf2migrate.analysis.dialect import Dialect
 from tf2migrate.analysis.mode import opens_graph
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.syntax import LOOPS
-from tf2migrate.analysis.value_flow import Site, callee, local_calls, others_mention, program_mentions
+from tf2migrate.analysis.value_flow import Site, callee, local_calls, others_mention, program_has, program_mentions
 from tf2migrate.analysis.values import argument, constant, dotted, own_attributes, targets
 from tf2migrate.analysis.variable_code import (
     GET_VARIABLE,
@@ -47,7 +47,7 @@ _CALLS_FOR_KEEPING = (
     *_TRACERS, *VARIABLE_SCOPE, "tensorflow.get_variable_scope", "tensorflow.GradientTape", "tensorflow.Module",
     "tensorflow.keras", "keras", "tf_keras",
 )  # fmt: skip
-_MAKES_BY_NAME = r"get_variable|\bv1\.layers\b|tf\.layers\b|\bslim\b|contrib\.layers"
+_MAKES_BY_NAME = r"get_variable\(|v1\.layers\.|tf\.layers\.|slim\.|contrib\.layers\."
 _KEEPS_VARIABLES = r"make_template|Template(Layer|Module)|KerasTemplate|track_tf1_style|owns_variables"
 _RUNS_EAGERLY = r"GradientTape|\.numpy\(|enable_eager_execution|\.function\b"
 _HAS_GRAPHS = r"Session\(|Graph\(\)|wrap_function|Estimator\(|test_session|cached_session"
@@ -72,7 +72,7 @@ def unkept_variables(module: Module) -> list[Unkept]:
         return []
     if keras_version.in_graph(module) or program_mentions(module, "EagerVariableStore|VariableScopeLayer"):
         return []
-    if any(module.project.fact(path, _has_caching_getter) for path in module.project.program(module.path)):
+    if program_has(module, "custom_getter", _has_caching_getter):
         return []
     has_graphs = program_mentions(module, _HAS_GRAPHS)
     is_eager = module.dialect is Dialect.TF2 or program_mentions(module, _RUNS_EAGERLY)

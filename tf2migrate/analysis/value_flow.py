@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tf2migrate.analysis.module import Module
@@ -177,6 +177,12 @@ def _calls_by_importers(module: Module, function: ast.FunctionDef) -> Iterator[S
             call = other.call_of(node)
             if call and (found := callee(other, node)) and found.module.path == module.path:
                 yield Site(other, call)
+
+
+def program_has(module: Module, word: str, fact: Callable[[Module], bool]) -> bool:
+    """Whether the fact holds of any module that runs with this one. Only those that have the word are parsed."""
+    project = module.project
+    return any(project.mentions(path, word) and project.fact(path, fact) for path in project.program(module.path))
 
 
 def program_mentions(module: Module, pattern: str) -> bool:
