@@ -39,8 +39,16 @@ def findings(module: Module, *losses: Loss) -> Iterator[Finding]:
         if reference.name.count(".") > 1 and not routes.exists(reference.name, version):
             former = routes.former_name(reference.name)
             if former and routes.loss(former, version) in losses and isinstance(reference.node, ast.expr):
-                message = f"{reference.name} doesn't exist: {short(former)} has no replacement"
-                yield Finding(reference.node, message, why_no_fix=routes.advice(former, version))
+                yield _stand_in_lacks(module, reference.node, reference.name, former)
+
+
+def _stand_in_lacks(module: Module, node: ast.expr, name: str, former: str) -> Finding:
+    version = module.settings.target_version
+    for target in routes.routes(former, version)[:1]:
+        fix = Fix(f"use {short(target)}", partial(rewrite.respell, Respelling(node, former, target)))
+        return Finding(node, f"{name} doesn't exist", fix)
+    message = f"{name} doesn't exist: {short(former)} has no replacement"
+    return Finding(node, message, why_no_fix=routes.advice(former, version))
 
 
 def _message(module: Module, name: str) -> str:

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.values import argument, dotted, value_of
+from tf2migrate.analysis.callers import passed_for
+from tf2migrate.analysis.values import argument, value_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 _SHAPE_POSITIONS = {
@@ -25,8 +26,8 @@ def check(module: Module) -> Iterator[Finding]:
         listed = value_of(module, shape)
         for size in listed.elts if isinstance(listed, ast.List | ast.Tuple) else [shape]:
             is_required = module.called(call) == "tensorflow.get_variable" and size is not shape
-            is_float = _is_float(module, size) or (is_required and _is_given_a_float(module, size))
-            if is_float and module.dialect is Dialect.TF1:
+            given = passed_for(module, size) if is_required else ()
+            if module.dialect is Dialect.TF1 and any(_is_float(*site) for site in [(module, size), *given]):
                 yield Finding(size, "TF2 refuses a float as a dimension", Fix("convert it", partial(_convert, size)))
 
 
@@ -50,32 +51,6 @@ def _is_float(module: Module, node: ast.expr, depth: int = 6) -> bool:
         case ast.Call(args=[first, *_]) as call:
             return module.called(call) in _GIVE_FLOATS and not isinstance(first, ast.List | ast.Tuple)
     return False
-
-
-def _is_given_a_float(module: Module, size: ast.expr) -> bool:
-    """Whether it is a parameter, and a call in this module or one that imports it passes a quotient for it."""
-    match module.bindings(size) if isinstance(size, ast.Name) else []:
-        case [ast.arg() as parameter] if function := module.enclosing(parameter, ast.FunctionDef):
-            names = [item.arg for item in function.args.args if item.arg != "self"]
-            place = names.index(parameter.arg) if parameter.arg in names else None
-            wanted = {(function.name, parameter.arg), (function.name, place)}
-            project = module.project
-            callers = [path for path in project.graph.importers(module.path) if project.mentions(path, function.name)]
-            passed = [module.memo(_quotients_passed), *(project.fact(path, _quotients_passed) for path in callers)]
-            return any(wanted & found for found in passed if found)
-    return False
-
-
-def _quotients_passed(module: Module) -> set[tuple[str, str | int | None]]:
-    """Each called name with the keyword or position at which it gets a quotient."""
-    found: set[tuple[str, str | int | None]] = set()
-    for quotient in (node for node in module.nodes(ast.BinOp) if isinstance(node.op, ast.Div)):
-        holder = module.parent(quotient)
-        call = module.parent(holder) if isinstance(holder, ast.keyword) else holder
-        if isinstance(call, ast.Call) and call.func is not quotient:
-            place = holder.arg if isinstance(holder, ast.keyword) else call.args.index(quotient)
-            found.add(((dotted(call.func) or "").rpartition(".")[2], place))
-    return found
 
 
 def _convert(size: ast.expr, edit: Editor) -> None:

@@ -90,15 +90,16 @@ PROGRAMS = {
         "area = tf.contrib.staging.StagingArea([tf.int32])\nsess = tf.Session()\nsess.run(area.put([tf.constant(4)]))\n"
         "start = tf.contrib.framework.convolutional_delta_orthogonal(seed=1)([1, 1, 1, 1])\n"
         "summary = tf.contrib.deprecated.scalar_summary('a', 1.0)\n"
-        "print(sess.run(area.get()), abs(sess.run(start)).sum(), len(sess.run(summary)),"
+        "print(*sess.run(area.get()), abs(sess.run(start)).sum(), len(sess.run(summary)),"
         " sess.run(tf.contrib.nn.nth_element([3, 1, 2], 1)),"
         " sess.run(tf.contrib.rnn.transpose_batch_time(tf.zeros([1, 2]))).shape,"
         " sess.run(tf.contrib.distributions.tridiag([1], [2, 2], [3])).tolist())",
-        "[4] 1.0 10 2 (2, 1) [[2, 3], [1, 2]]",
+        "4 1.0 10 2 (2, 1) [[2, 3], [1, 2]]",
     ),
     "float dimensions": (
         "n = 8\nhalf = n / 2\nx = tf.placeholder(tf.float32)\nx.set_shape([None, half * 3])\n"
-        "print(x.shape, tf.get_variable('v', shape=(half,)).shape, tf.nn.rnn_cell.GRUCell(half).zero_state(1, tf.float32).shape)",
+        "print(x.shape, tf.get_variable('v', shape=(half,)).shape,"
+        " tf.nn.rnn_cell.GRUCell(half).zero_state(1, tf.float32).shape)",
         "(?, 12) (4,) (1, 4)",
     ),
     "transposed shape read later": (
@@ -108,7 +109,8 @@ PROGRAMS = {
         "[5, 4, 1]",
     ),
     "exact types": (
-        "x = tf.constant(1)\nprint(type(x) is not tf.Tensor, type(x) in [tf.SparseTensor, tf.Tensor], tf.Tensor == type(1))",
+        "x = tf.constant(1)\nprint(type(x) is not tf.Tensor,"
+        " type(x) in [tf.SparseTensor, tf.Tensor], tf.Tensor == type(1))",
         "False True False",
     ),
 }

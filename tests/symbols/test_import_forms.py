@@ -153,9 +153,11 @@ def test_distributions_of_one_file_can_be_combined(project):
 @pytest.mark.parametrize(
     "code",
     [
-        "import tensorflow as tf\nif tf.__version__.startswith('1'):\n    slim = tf.contrib.slim\nelse:\n    import tf_slim as slim\n",
+        "import tensorflow as tf\nif tf.__version__.startswith('1'):\n    slim = tf.contrib.slim\n"
+        "else:\n    import tf_slim as slim\n",
         "import tensorflow as tf\nif hasattr(tf, 'contrib'):\n    print(tf.contrib.rnn)\n",
-        "import tensorflow as tf\ntf.Session()\nconcat = tf.concat\nif 'concat_v2' in dir(tf):\n    concat = tf.concat_v2\n",
+        "import tensorflow as tf\ntf.Session()\nconcat = tf.concat\n"
+        "if 'concat_v2' in dir(tf):\n    concat = tf.concat_v2\n",
         "class tf:\n    contrib = 1\nprint(tf.contrib)\n",
         "import tensorflow as tf\ntf.random.set_seed(1)\nprint(tf.name_from_a_later_release)\n",
         "from tensorflow.python.ops import math_ops\nprint(math_ops.reduce_sum)\n",
