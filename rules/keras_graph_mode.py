@@ -23,6 +23,9 @@ def check(module: Module) -> Iterator[Finding]:
     project, path = module.project, module.path
     if mode.has_graph_switch(project, path) or mode.enables_eager(project, path):
         return
+    # A helper module may also serve eager scripts, so only those that lead to the line make the switch.
+    if not keras_version.leads_to_graph_line(module):
+        return
     cause = needs_graph(module)
     first = min(imports, key=lambda statement: (module.function(statement) is not None, position(statement)))
     message = f"{line.what}{'' if cause else f' ({line.seen_from(module)})'} {line.problem}, and TF2 starts eagerly"
@@ -34,19 +37,7 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _switch(first: ast.stmt, reason: str, edit: Editor) -> None:
-    module = edit.module
-    last = last_of_imports(module, first)
-    aliases = [
-        alias
-        for alias in floor.tensorflow_imports(module)
-        if module.symbol(alias) == "tensorflow"
-        and alias.asname
-        and module.statement(alias) in module.block(last)
-        and position(module.statement(alias)) <= position(last)
-    ]
-    if aliases:
-        package = aliases[0].asname if module.qualname(aliases[0]) == V1 else f"{aliases[0].asname}.compat.v1"
-        code = f"\n{package}.disable_v2_behavior()"
-    else:
-        code = f"from {V1} import disable_v2_behavior\n\ndisable_v2_behavior()"
-    edit.insert_after(last, f"{code}  # for {reason}")
+    last = last_of_imports(edit.module, first)
+    block = edit.module.block(last)
+    following = block[min(block.index(last) + 1, len(block) - 1)]
+    edit.insert_after(last, f"\n{edit.name(V1, following)}.disable_v2_behavior()  # for {reason}")

@@ -93,7 +93,8 @@ def _import_target(module: Module, use: Use, members: list[Use]) -> str | None:
         entries = filter(None, (keras_table.lookup(member.home) for member in members))
         if _is_same_name(use, target) and all(each.is_in(Api.KERAS3_TF) for each in entries):
             return f"{TF_KERAS}.{use.home}"
-    is_folded = target is None or not (_is_same_name(use, target) or use.node.asname or use.node.name == "*")
+    has_public_home = target is not None and ".src." not in target
+    is_folded = not has_public_home or not (_is_same_name(use, target) or use.node.asname or use.node.name == "*")
     return _present(use) if is_folded and members else target
 
 

@@ -60,6 +60,31 @@ def test_a_keras_3_script_is_not_dragged_along(project):
     assert VARIABLE not in program.read("shared.py")
 
 
+def test_a_helper_that_eager_scripts_share_does_not_turn_eager_execution_off(project):
+    program = project(
+        {
+            "serve.py": "from keras import backend as K\nimport net\nsession = K.get_session()\n",
+            "train.py": "import keras\nimport net\n",
+            "net.py": "from keras.layers import Dense\n",
+        }
+    )
+    program.fix()
+    assert ["disable_v2" in program.read(name) for name in ("serve.py", "train.py", "net.py")] == [True, False, False]
+
+
+def test_a_private_package_under_an_alias_is_respelled_name_by_name(project):
+    program = project(
+        """
+        import keras.engine as KE
+        from keras.utils import conv_utils
+
+        print(KE.Layer.__name__, conv_utils.normalize_tuple(1, 2, "size"))
+        """
+    )
+    program.fix()
+    assert program.run() == "Layer (1, 1)\n"
+
+
 def test_tensorflow_2_15_needs_no_variable(project):
     program = project("from keras.layers.core import Dense\nDense(1)\n" + TF1_LAYERS)
     program.fix(target_version="2.15")

@@ -62,8 +62,19 @@ def graph_line(module: Module) -> Line | None:
     return project.memo((graph_line, module.path), lambda: _nearest(project, project.program(module.path), _graph_line))
 
 
+def leads_to_graph_line(module: Module) -> bool:
+    """Whether the module has such a line, or imports one that has."""
+    imported = reachable([module.path], module.project.graph.imports)
+    return _nearest(module.project, imported, _graph_line) is not None
+
+
 def in_graph(module: Module) -> bool:
-    return runs_in_graph(module) or graph_line(module) is not None
+    """Whether the module's Keras code may run with eager execution off, also by way of a module that it imports."""
+    if runs_in_graph(module) or graph_line(module):
+        return True
+    project = module.project
+    imported = reachable([module.path], project.graph.imports)[1:]
+    return any(loads_tensorflow(project, path) and project.fact(path, runs_in_graph) for path in imported)
 
 
 def moves_to_keras2(module: Module) -> bool:
