@@ -93,12 +93,19 @@ def _protection(change: Change, root: Path) -> str | None:
     real = change.path.resolve()
     if real != change.path and not real.is_relative_to(root.resolve()):
         return "it is behind a link that leaves the project"
-    # The mode is read too because os.access lets root write anything.
-    if real.exists() and not (real.stat().st_mode & 0o222 and os.access(real, os.W_OK)):
+    if real.exists() and (_is_singled_out(real) or not os.access(real, os.W_OK)):
         return "it is read-only"
     if real.parent.exists() and not os.access(real.parent, os.W_OK):
         return "its folder is read-only"
     return None
+
+
+def _is_singled_out(path: Path) -> bool:
+    """The system lets root write anything, but a read-only file in a writable folder was marked on purpose.
+
+    A tree that is read-only throughout has usually just been copied from a read-only place.
+    """
+    return not path.stat().st_mode & 0o222 and bool(path.parent.stat().st_mode & 0o222)
 
 
 def _remove_stale_drafts(changes: Sequence[Change]) -> None:

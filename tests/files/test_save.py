@@ -155,6 +155,17 @@ def test_a_read_only_file_is_passed_over_and_modes_stay(tmp_path):
     assert (tmp_path / "b.py").stat().st_mtime > 0  # or Python would trust a stale .pyc
 
 
+def test_a_tree_that_is_read_only_throughout_is_saved_only_by_root(tmp_path):
+    changes = project_in(tmp_path)
+    for path in tmp_path.iterdir():
+        path.chmod(0o444)
+    tmp_path.chmod(0o555)
+    save(changes, tmp_path)
+    tmp_path.chmod(0o755)
+    assert changes_in(tmp_path) == ([] if os.geteuid() == 0 else changes)
+    assert stat.S_IMODE((tmp_path / "a.py").stat().st_mode) == 0o444
+
+
 def test_hard_links_inside_the_project_follow_and_those_outside_do_not(tmp_path):
     root = tmp_path / "project"
     changes = project_in(root)
