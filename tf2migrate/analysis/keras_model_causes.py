@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.analysis import keras_models, keras_symbolic
+from tf2migrate.analysis.freezes import serves_only_a_freeze
 from tf2migrate.analysis.keras_evidence import written_for_keras2
 from tf2migrate.analysis.keras_models import is_layer, is_model, origins, receiver
 from tf2migrate.analysis.keras_uses import Cause, called_home, program_has
@@ -46,6 +47,8 @@ def _symbolic_tensors(module: Module) -> Iterator[Cause]:
         if not inputs or program_has(module, _SAVES_MODELS):
             yield Cause(call, f"{dotted(call.func)} on a symbolic tensor", "raises on Keras 3")
     for node in module.attributes("get_shape", "set_shape", "op", *_SHAPE_MEMBERS):
+        if node.attr == "op" and serves_only_a_freeze(module, node):
+            continue
         owner = node.value
         is_shape = node.attr in _SHAPE_MEMBERS and isinstance(owner, ast.Attribute) and owner.attr == "shape"
         if (owner.value if isinstance(owner, ast.Attribute) and is_shape else owner) in tensors:

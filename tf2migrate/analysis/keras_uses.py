@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.analysis.module import Module
@@ -17,7 +18,8 @@ TF_KERAS = "tensorflow.keras"
 V1_KERAS = f"{V1}.keras"
 PRIVATE = "tensorflow.python.keras"
 KERAS2 = "tf_keras"
-IMPORTS_KERAS2 = re.compile(r"(?:import|from) tf_keras\b")
+# Starts with a literal, which `re` searches for many times faster.
+IMPORTS_KERAS2 = re.compile(r"tf_keras\b(?:(?<=import tf_keras)|(?<=from tf_keras))")
 _MENTIONS_KERAS = re.compile(r"keras")
 
 
@@ -71,7 +73,14 @@ def program_has(module: Module, pattern: re.Pattern[str]) -> bool:
     project = module.project
     # The modules of one package mostly share one program, and so one answer.
     program = project.memo((program_has, module.path), lambda: frozenset(project.program(module.path)))
-    return project.memo((pattern, program), lambda: any(pattern.search(project.text(path)) for path in program))
+    matches: dict[Path, bool] = project.memo((program_has, pattern), dict)
+
+    def has(path: Path) -> bool:
+        if path not in matches:
+            matches[path] = pattern.search(project.text(path)) is not None
+        return matches[path]
+
+    return project.memo((pattern, program), lambda: any(map(has, program)))
 
 
 def near_keras(module: Module) -> bool:
