@@ -18,8 +18,8 @@ def check(module: Module) -> Iterator[Finding]:
         return
     version = module.settings.target_version
     changed = [name for name in module.names.references if routes.changed_signature(name, version)]
-    named = {r.node: name for name in changed for r in module.names.references[name]}
-    for node, name in {**named, **module.memo(current_meanings)}.items():
+    named: dict[ast.AST, str] = {r.node: name for name in changed for r in module.names.references[name]}
+    for node, name in (named | module.memo(current_meanings)).items():
         call, signatures = module.call_of(node), routes.changed_signature(name, version)
         if call and signatures and not is_guarded(module, call):
             yield from _check_call(call, name, *signatures)
@@ -44,7 +44,7 @@ def _check_call(call: ast.Call, name: str, old: Signature, new: Signature) -> It
         return
     order = [renamed.get(parameter, parameter) for parameter in old.positional[: len(call.args)]]
     moved = next((i for i, p in enumerate(order) if new.positional[i : i + 1] != [p]), len(order))
-    keywords = {k.arg: renamed[k.arg] for k in call.keywords if k.arg in renamed}
+    keywords = {k.arg: renamed[k.arg] for k in call.keywords if k.arg and k.arg in renamed}
     defaults = {} if has_star_arguments(call) else new.changed_defaults(old)
     # A default of None, old or new, leaves the choice to TensorFlow.
     defaults = {

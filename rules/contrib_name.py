@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from tf2migrate.api.routes import Loss
+from tf2migrate.analysis.values import argument, constant
+from tf2migrate.analysis.version_checks import is_spared
+from tf2migrate.api.routes import Loss, loss
 from tf2migrate.rule import Finding, Module, rule
 
 from ._lost_names import findings
@@ -10,4 +12,9 @@ from ._lost_names import findings
 
 @rule("TFM211", "contrib-name")
 def check(module: Module) -> Iterator[Finding]:
-    return findings(module, Loss.CONTRIB)
+    yield from findings(module, Loss.CONTRIB)
+    for call in module.calls("importlib.import_module"):
+        name = constant(module, argument(call, "name", 0))
+        if isinstance(name, str) and loss(name, module.settings.target_version) and not is_spared(module, call):
+            advice = "write it as an import statement, which can be fixed"
+            yield Finding(call, f"{name} is not in TensorFlow {module.settings.target_version}", why_no_fix=advice)

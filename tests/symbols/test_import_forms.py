@@ -51,6 +51,15 @@ FORMS = {
     "unused": "from tensorflow.contrib import tensor_forest, slim\nimport tensorflow.contrib.ffmpeg\nprint(3)\n",
     "silenced warning": "import tensorflow as tf\ntf.contrib._warning = None\nprint(3)\n",
     "keras": "from tensorflow.contrib.keras.api.keras.layers import Dense\nprint(Dense(3).units)\n",
+    "tensorflow_core": "from tensorflow_core.python.framework import ops\nprint(3 * bool(ops.Tensor))\n",
+    "re-export of a core class": (
+        "from tensorflow.contrib.tpu.python.tpu import tpu_optimizer\nprint(3 * bool(tpu_optimizer.CrossShardOptimizer))\n"
+    ),
+    "projector": (
+        "from tensorflow.contrib.tensorboard.plugins import projector\n"
+        "print(len(projector.ProjectorConfig(model_checkpoint_path='abc').model_checkpoint_path))\n"
+    ),
+    "audio": "from tensorflow.contrib.framework.python.ops import audio_ops\nprint(3 * bool(audio_ops.mfcc))\n",
     "private function": "from tensorflow.python.util.nest import is_sequence\nprint(is_sequence([]) + 2)\n",
     "private module": "from tensorflow.python.training import training_ops\nprint(3 * bool(training_ops.apply_adam))\n",
     "private layer": (
@@ -122,6 +131,11 @@ def test_a_name_that_the_stand_in_lacks_is_reported_before_and_after(project):
         assert "GridLSTMCell" in left.message
         program.fix()
     assert "from tf1_support import rnn" in program.read()
+
+
+def test_an_import_by_name_is_reported(project):
+    (found,) = project("import importlib\nlayers = importlib.import_module('tensorflow.contrib.layers')\n").check()
+    assert (found.code, found.fix) == ("TFM211", None)
 
 
 def test_2_15_keeps_the_real_estimator(project):

@@ -15,7 +15,7 @@ PRINT_MISSING = f"""
 import json, sys, types
 sys.modules["tf1_support"] = types.ModuleType("tf1_support")
 sys.modules["tf1_support"].__path__ = [{str(PACKAGE / "support")!r}]
-import importlib, runpy
+import importlib, runpy, tensorboard.plugins.projector
 probe = runpy.run_path({str(PACKAGE / "api" / "probe.py")!r})
 names = json.load(open("names.json"))
 for name in names:

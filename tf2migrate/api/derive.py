@@ -155,7 +155,9 @@ class Observations:
             if ".python." in name:
                 is_contribs = str(found.get("home", found["id"])).startswith("tensorflow.contrib")
                 is_reexport = home in packages and (is_contribs or found["kind"] != "module")
-                if not (is_defined_at(name, found) or is_reexport):
+                is_callable = found["kind"] in ("class", "function") and ".quantization." not in name
+                is_core = is_callable and ".raw_ops." not in (self.public_name(name, found) or ".raw_ops.")
+                if not (is_defined_at(name, found) or is_reexport or is_core):
                     continue
             offered[name] = found
         return offered

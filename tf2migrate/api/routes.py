@@ -98,7 +98,9 @@ def exists(name: str, version: str) -> bool:
         return support_modules.offers(name)
     if name.startswith(PROBABILITY):
         return support_modules.PACKAGES.get(".".join(name.split(".")[:3])) is not None
-    if "._" in name and lookup(name):
+    if name.startswith("tensorboard."):
+        return ".".join(name.split(".")[:4]) in overrides()["in_tensorboard"]
+    if (symbol := lookup(name)) and symbol.is_module and name.startswith(symbol.name + "._"):
         return False
     return loss(name, version) is None and not name.startswith("tensorflow.python.keras")
 
@@ -172,7 +174,7 @@ def can_import(name: str) -> bool:
     owner = name.rpartition(".")[0]
     if name.startswith(support_modules.PACKAGE):
         return support_modules.is_module(owner)
-    if name.startswith(("tensorflow.keras", *_PRIVATE_PACKAGES)):
+    if name.startswith(("tensorflow.keras", "tensorboard.", *_PRIVATE_PACKAGES)):
         return owner.islower()
     # Importing from rnn_cell loads a stale copy of the cells, and puts it in place of the real ones.
     is_core_module = owner == "tensorflow" or (kind(owner) == "module" and owner != "tensorflow.nn.rnn_cell")

@@ -108,7 +108,8 @@ def _signature(function: ast.FunctionDef, skip: int) -> Signature:
     positional = [item.arg for item in (*arguments.posonlyargs, *arguments.args)]
     values = [None] * (len(positional) - len(arguments.defaults)) + [*arguments.defaults, *arguments.kw_defaults]
     names = positional + [item.arg for item in arguments.kwonlyargs]
-    defaults = {name: value and ast.unparse(value) for name, value in list(zip(names, values, strict=True))[skip:]}
+    pairs = list(zip(names, values, strict=True))[skip:]
+    defaults = {name: ast.unparse(value) if value else None for name, value in pairs}
     return Signature(positional[skip:], defaults, arguments.vararg is not None, arguments.kwarg is not None)
 
 

@@ -23,8 +23,8 @@ def spell(edit: Editor, target: str, at: ast.AST) -> str:
         # A name that is about to be bound to the stand-in saves importing that a second time.
         if rebinding.target and is_under(target, rebinding.target) and _is_usable(edit, rebinding, at):
             return bound_name(rebinding.binding) + target[len(rebinding.target) :]
-    if target.startswith(("tensorflow.python.", "tensorflow.core.")):
-        return _spell_private(edit, target, at)
+    if target.startswith(("tensorflow.python.", "tensorflow.core.", "tensorboard.")):
+        return _spell_imported(edit, target, at)
     return edit.name(_qualified(target), at)
 
 
@@ -40,8 +40,8 @@ def _is_usable(edit: Editor, rebinding: Rebinding, at: ast.AST) -> bool:
     return name != "*" and is_earlier and is_certain and module.scope(at).owner(name).bindings.get(name) == [binding]
 
 
-def _spell_private(edit: Editor, target: str, at: ast.AST) -> str:
-    """Private modules aren't attributes of `tf`, so the name needs an import of its own."""
+def _spell_imported(edit: Editor, target: str, at: ast.AST) -> str:
+    """These modules aren't attributes of their package, so the name needs an import of its own."""
     module, parts = edit.module, target.split(".")
     depth = next((index for index, part in enumerate(parts) if not part.islower()), len(parts) - 1)
     for reference in module.references(".".join(parts[:depth])):
