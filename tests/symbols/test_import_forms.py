@@ -53,7 +53,8 @@ FORMS = {
     "keras": "from tensorflow.contrib.keras.api.keras.layers import Dense\nprint(Dense(3).units)\n",
     "tensorflow_core": "from tensorflow_core.python.framework import ops\nprint(3 * bool(ops.Tensor))\n",
     "re-export of a core class": (
-        "from tensorflow.contrib.tpu.python.tpu import tpu_optimizer\nprint(3 * bool(tpu_optimizer.CrossShardOptimizer))\n"
+        "from tensorflow.contrib.tpu.python.tpu import tpu_optimizer\n"
+        "print(3 * bool(tpu_optimizer.CrossShardOptimizer))\n"
     ),
     "projector": (
         "from tensorflow.contrib.tensorboard.plugins import projector\n"
