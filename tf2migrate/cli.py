@@ -29,8 +29,8 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    # Syntax trees are many small objects that die together; the default threshold spends a third of a run on them.
-    gc.set_threshold(200_000, 2, 2)
+    # Syntax trees are many small objects with no cycles, which the collector would scan again and again.
+    gc.set_threshold(1_000_000, 10, 10)
     try:
         args = _parser(argv[0] if argv else None).parse_args(argv)
         status: int = import_module(f"tf2migrate.commands.{args.command}").run(args, _settings(args))

@@ -125,6 +125,7 @@ def fix(module: Module, rules: Sequence[Rule], *, once: bool = False) -> Fixed:
         applied += [found.moved_back(passes) for found in made]
         names_once_read.update(module.index.loads)
         passes.append(history.steps(edits))
+        module.release()
         module = edited
 
 

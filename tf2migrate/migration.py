@@ -168,6 +168,8 @@ def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
     except engine.RuleCrash as crash:
         return FileFix(path, before, before, remaining=[*problems, crash.diagnostic(path)])
     after = result.module.source
+    if result.history:
+        result.module.release()
     fixed = [found.diagnostic(module.source) for found in result.applied]
     remaining = problems + [found.diagnostic(after) for found in result.remaining]
     has_own_evidence = not result.history or verdict_of(project, path).witness is None

@@ -14,7 +14,8 @@ Progress = Callable[[int, int], None]  # files done, files in all
 
 # Less than this is done before a second process has earned its start and its own reading of the project.
 _BYTES_PER_WORKER = 300_000
-_MOST_WORKERS = 8
+# Each holds up to 150 MB of trees.
+_MOST_WORKERS = 3
 _job: Callable[[Path], Any]
 
 

@@ -63,6 +63,7 @@ def test_wheel_is_complete_and_runs_outside_the_checkout(source, tmp_path, proje
     assert program.run() == ""
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_both_hooks_through_pre_commit(source, tmp_path, project):
     commit_all(source)
     revision = succeed("git", "rev-parse", "HEAD", cwd=source).strip()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tf2migrate.analysis.names import Names, Reference, is_under, keras_name, without_compat
@@ -24,8 +25,16 @@ class Module(Syntax):
         self.path = source.path
         self.project = project
         self.settings = project.settings
-        self.names = Names(self, self.path, project)
         self._memo: dict[Callable[..., Any], Any] = {}
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self, self.path, self.project)
+
+    def release(self) -> None:
+        """Drops the caches that point back here, so that the tree is freed without waiting for the collector."""
+        self.__dict__.pop("names", None)
+        self._memo = {}
 
     @property
     def dialect(self) -> Dialect:
@@ -36,9 +45,10 @@ class Module(Syntax):
 
     def memo(self, analyse: Callable[[Module], T]) -> T:
         """`analyse(self)`, computed once for this text, so that rules can share it."""
-        if analyse not in self._memo:
-            self._memo[analyse] = analyse(self)
-        result: T = self._memo[analyse]
+        known = self._memo
+        if analyse not in known:
+            known[analyse] = analyse(self)
+        result: T = known[analyse]
         return result
 
     def qualname(self, node: ast.AST) -> str | None:

@@ -16,7 +16,7 @@ from tf2migrate.source.text import Source, SourceError
 
 T = TypeVar("T")
 # An indexed tree takes about 45 bytes for each character of source.
-_MOST_CHARACTERS_PARSED = 2_500_000
+_MOST_CHARACTERS_PARSED = 1_900_000
 
 
 class Project:
@@ -65,7 +65,9 @@ class Project:
         module = self._modules[path] = Module(self.source(path), self)
         self._characters_parsed += len(module.source.text)
         while self._characters_parsed > _MOST_CHARACTERS_PARSED and len(self._modules) > 1:
-            self._characters_parsed -= len(self._modules.popitem(last=False)[1].source.text)
+            _, oldest = self._modules.popitem(last=False)
+            self._characters_parsed -= len(oldest.source.text)
+            oldest.release()
         return module
 
     def module(self, path: Path) -> Module | None:
