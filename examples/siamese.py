@@ -5,11 +5,12 @@ import tensorflow as tf
 
 rng = np.random.RandomState(0)
 LEFT, RIGHT = rng.randn(2, 64, 4).astype("float32")
+START = rng.randn(4, 2).astype("float32")
 DISTANCE = np.abs(LEFT - RIGHT)[:, 0]
 
 
 def embed(x):
-    w = tf.get_variable("w", initializer=rng.randn(4, 2).astype("float32"))
+    w = tf.get_variable("w", initializer=START)
     return tf.matmul(x, w)
 
 
