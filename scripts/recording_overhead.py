@@ -43,7 +43,7 @@ def measure(python: str, root: Path) -> float:
     times: dict[bool, list[list[float]]] = {False: [], True: []}
     with workspace(root, DEFAULT_TIMEOUT) as space:
         space.load(Tree(root))
-        plan = {"folder": str(space.folder), "reference": None, "steps": DEFAULT_STEPS, "jitter": 0}
+        plan = {"folder": str(space.folder), "reference": None, "steps": DEFAULT_STEPS, "jitter": 0, "follows": False}
         for recorded in [False, True] * ROUNDS:
             interpreter = Interpreter(python, "", [])
             finished = space.run(Program("script", "model.py"), interpreter, recording=plan if recorded else None)

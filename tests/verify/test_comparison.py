@@ -100,6 +100,15 @@ def test_a_difference_within_the_originals_own_is_not_real(compare):
     assert (result["verdict"], result["compared"]["reruns"]) == ("same", 1), why(result)
 
 
+def test_a_small_difference_that_does_not_happen_again_is_not_real(compare):
+    # Stands for a ReLU on its edge: rounding flips it on one side, and from one start only.
+    program = replaced(TRAINING, "tf.random_normal([3])", "[2.0, 3.0, 4.0]")
+    flipped = replaced(program, "(w - x)", "(w - x - 0.01 * tf.cast(tf.equal(w, 2.0), tf.float32))")
+    result = compare(program, on_compat(flipped), "--compare", "--steps", 2)
+    assert result["verdict"] == "same", why(result)
+    assert any("rounding or chance" in note for note in result["notes"])
+
+
 def test_an_original_that_never_agrees_with_itself_is_not_compared(compare):
     program = replaced(TRAINING, "np.ones(3)", "np.frombuffer(os.urandom(300), 'u1')").replace("[3]", "[300]")
     result = compare(program.replace("[train, loss]", "train"), on_compat(program), "--compare", "--steps", 2)
@@ -139,6 +148,12 @@ def test_a_migrated_program_that_crashes_has_failed(compare):
 def test_a_value_that_is_no_longer_computed_is_a_difference(compare):
     result = compare(TRAINING, on_compat(TRAINING.replace("[train, loss]", "train")), "--compare", "--steps", 1)
     assert result["differences"][0]["detail"] == "it is no longer computed"
+
+
+def test_a_variable_that_neither_side_uses_is_no_difference(compare):
+    start = "import tensorflow as tf\nunused = tf.Variable([1.0])\ntotal = tf.reduce_sum([1.0, 2.0])\n"
+    result = compare(start + "print(tf.Session().run(total))", start + "print(total.numpy())", "--compare")
+    assert result["verdict"] == "same", why(result)
 
 
 def test_weights_loaded_differently_are_seen(compare):

@@ -110,11 +110,13 @@ class _Comparer:
         """Whether the other side should have this variable too."""
         if variable.initial is None and any(variable.name == each.name for each in other.variables):
             return False  # one more copy of a model, restored from a checkpoint
-        if variable.trainable:
+        if variable.trainable and variable.in_graph:
             return variable.used or (self._all_in_graphs(side) and self._all_in_graphs(other))
-        last = side.last_weights.get(variable.index)
-        changes = last and variable.initial and last.fields != variable.initial["own"]
-        return bool(changes and last and last.kind == "float" and last.size > 1 and side is self.old)
+        # Eager code shows no graph, so a variable is known to be in use only once it changes.
+        first, last = side.first_weights.get(variable.index), side.last_weights.get(variable.index)
+        if first is None or last is None or first.fields == last.fields:
+            return False
+        return variable.trainable or (last.kind == "float" and last.size > 1 and side is self.old)
 
     def _declaration(self, old: Variable, new: Variable) -> None:
         # A graph's names and counters are in its checkpoints. Keras and eager code name variables in their own way.

@@ -36,6 +36,10 @@ class _Run(NamedTuple):
     failure: Failure | None
     seconds: float
 
+    @property
+    def is_whole(self) -> bool:
+        return self.failure is None and self.recording.ending is not None
+
 
 class Equivalence:
     def __init__(
@@ -60,15 +64,9 @@ class Equivalence:
         result.reference_tensorflow = (self._tf1 or self._python).tensorflow
         result.notes = ([] if self._tf1 else [_WEAKER]) + skipped_magics(program, self._migrated)
         old = self._record(program, self._original)
-        if old.failure or not old.recording.ending:
-            result.failure, result.reason = (
-                old.failure,
-                "the original does not run" if old.failure else _trouble(old.recording),
-            )
-            if old.failure and not self._tf1 and self._is_tf1(program):
-                result.reason += " on compat.v1, so it needs --tf1-python"
-            elif old.failure and self._tf1 and not self._is_tf1(program):
-                result.reason += " on TensorFlow 1; if it was written for TensorFlow 2, use --compare instead"
+        if not old.is_whole:
+            result.failure = old.failure
+            result.reason = self._why_the_original_fails(program) if old.failure else _trouble(old.recording)
             return result
         new = self._record(program, self._migrated, old.recording)
         result.seconds = new.seconds
@@ -80,16 +78,24 @@ class Equivalence:
             self._judge(result, program, old.recording, new.recording)
         return result
 
+    def _why_the_original_fails(self, program: Program) -> str:
+        if not self._tf1 and self._is_tf1(program):
+            return "the original does not run on compat.v1, so it needs --tf1-python"
+        if self._tf1 and not self._is_tf1(program):
+            return "the original does not run on TensorFlow 1; if it was written for TensorFlow 2, use --compare"
+        return "the original does not run"
+
     def _record(self, program: Program, tree: Tree, reference: Recording | None = None, rerun: int = 0) -> _Run:
         folder = self._space.folder / f"recording{next(self._numbers)}"
         folder.mkdir()
+        is_original = tree is self._original
         plan = {
+            "follows": reference is not None and not is_original,
             "folder": str(folder),
             "reference": reference and str(reference.folder),
             "steps": self._steps,
             "jitter": noise.JITTERS[rerun - 1] if rerun else 0,
         }
-        is_original = tree is self._original
         python = self._tf1 if is_original and self._tf1 else self._python
         as_compat_v1 = is_original and not self._tf1 and self._is_tf1(program)
         self._space.load(tree)
@@ -101,16 +107,14 @@ class Equivalence:
     def _judge(self, result: Result, program: Program, old: Recording, new: Recording) -> None:
         comparison = compare(old, new, self._tolerance)
         own_noise = noise.Noise()
-        real = self._real_differences(comparison, program, old, own_noise)
-        count = {kind: sum(check.kind == kind for check in comparison.checks) for kind in ("initializer", "weights")}
-        finished = old.ending == new.ending == "finished"
+        real = self._real_differences(comparison, program, self._migrated, old, own_noise)
         result.compared = Compared(
-            comparison.steps,
-            len(comparison.variables),
-            count["initializer"],
-            len(comparison.values),
-            finished,
-            own_noise.reruns,
+            steps=comparison.steps,
+            variables=len(comparison.variables),
+            initializers=sum(check.kind == "initializer" for check in comparison.checks),
+            values=len(comparison.values),
+            finished=old.ending == new.ending == "finished",
+            reruns=own_noise.reruns,
         )
         result.loss = self._attribution.loss(comparison)
         excused = [check for check in comparison.differences if own_noise.covers(check)]
@@ -122,43 +126,50 @@ class Equivalence:
             first = {check.series: check for check in reversed(real)}
             result.differences = [self._attribution.difference(check) for check in real if first[check.series] is check]
             result.verdict = "differs"
-            result.intended_by = self._intended_by(program, old, own_noise)
+            result.intended_by = self._intended_by(program, old)
         else:
             result.reason = _why_not_compared(comparison, old, new)
             result.verdict = "not compared" if result.reason else "same"
 
     def _real_differences(
-        self, comparison: Comparison, program: Program, old: Recording, own_noise: noise.Noise
+        self, comparison: Comparison, program: Program, tree: Tree, old: Recording, own_noise: noise.Noise
     ) -> list[Check]:
         real = own_noise.real(comparison)
         while real and real[0].kind not in ("variable", "order") and own_noise.reruns < len(noise.JITTERS):
             if own_noise.reruns and real[0].gap.relative > noise.SMALL:
                 break
             again = self._record(program, self._original, old, own_noise.reruns + 1)
-            if again.failure or not again.recording.ending:
+            if not again.is_whole:
                 break
             own_noise.add(compare(old, again.recording, self._tolerance))
             real = own_noise.real(comparison)
+            if real and real[0].gap.relative <= noise.SMALL and _same_variables(old, again.recording):
+                repeat = self._record(program, tree, old, own_noise.reruns)
+                if repeat.is_whole:
+                    own_noise.add_repeat(compare(again.recording, repeat.recording, self._tolerance))
+                    real = own_noise.real(comparison)
         return real
 
-    def _intended_by(self, program: Program, old: Recording, own_noise: noise.Noise) -> list[str]:
+    def _intended_by(self, program: Program, old: Recording) -> list[str]:
         """The bug-fixing rules, if the fix without them gives the original's results, and with them the user's."""
         ours = self._our_fix()
         codes = ours.migration.result_changing_codes if ours.migration else []
-        if not codes or not self._agrees(program, self._fixed(tuple(codes)), old, own_noise):
+        if not codes or not self._agrees(program, self._fixed(tuple(codes)), old, noise.Noise()):
             return []
-        if self._migrated.migration is None or ours is not self._migrated:
+        if ours is not self._migrated:
             fixed = self._record(program, ours)
-            if fixed.failure or not self._agrees(program, self._migrated, fixed.recording, None):
+            if not fixed.is_whole or not self._agrees(program, self._migrated, fixed.recording, None):
                 return []
         return codes
 
     def _agrees(self, program: Program, tree: Tree, old: Recording, own_noise: noise.Noise | None) -> bool:
-        run = self._record(program, tree, old) if old.ending else None
-        if run is None or run.failure or not run.recording.ending:
+        run = self._record(program, tree, old)
+        if not run.is_whole:
             return False
         comparison = compare(old, run.recording, self._tolerance)
-        real = self._real_differences(comparison, program, old, own_noise) if own_noise else comparison.differences
+        real = comparison.differences
+        if own_noise:
+            real = self._real_differences(comparison, program, tree, old, own_noise)
         return not real and not _why_not_compared(comparison, old, run.recording)
 
     def _fixed(self, without: tuple[str, ...]) -> Tree:
@@ -178,6 +189,10 @@ class Equivalence:
             return True
         project = Project(self._settings._replace(root=root), [path])
         return any(dialect_of(project, each) is Dialect.TF1 for each in project.program(path))
+
+
+def _same_variables(old: Recording, rerun: Recording) -> bool:
+    return [variable.index for variable in old.variables] == [variable.partner for variable in rerun.variables]
 
 
 def _trouble(recording: Recording) -> str:
@@ -217,7 +232,7 @@ def _limits(comparison: Comparison, old: Recording, excused: list[Check]) -> lis
     notes = []
     if worst := _largest(excused):
         notes.append(
-            f"Not counted, because the original differs from itself as much: {counted(len(excused), 'difference')} "
+            f"Put down to rounding or chance, after running again: {counted(len(excused), 'difference')} "
             f"above the tolerance, up to {worst.gap.relative:.2g} in {worst.name or 'a value'}."
         )
     if comparison.unpaired_values:

@@ -1,4 +1,4 @@
-"""Which differences are no larger than those between two runs of the original."""
+"""Which differences are rounding's doing: the original shows them against itself, or they don't happen again."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -17,13 +17,21 @@ class Noise:
     def __init__(self) -> None:
         self.reruns = 0
         self._seen: dict[Hashable, list[Check]] = defaultdict(list)
+        self._not_repeated: set[tuple[Hashable, int]] = set()
 
     def add(self, rerun: Comparison) -> None:
         self.reruns += 1
         for check in rerun.checks:
             self._seen[check.series].append(check)
 
+    def add_repeat(self, repeat: Comparison) -> None:
+        """Both programs again, from nudged weights. A ReLU that rounding happened to flip won't flip there again."""
+        differing = {(check.series, check.step) for check in repeat.differences if not self.covers(check)}
+        self._not_repeated |= {(check.series, check.step) for check in repeat.checks} - differing
+
     def covers(self, check: Check) -> bool:
+        if (check.series, check.step) in self._not_repeated:
+            return True
         # A few numbers may agree by luck at one step, so the next one counts too.
         last = check.step + (check.size < _MANY_NUMBERS)
         nearby = [other.gap.absolute for other in self._seen[check.series] if other.step <= last]

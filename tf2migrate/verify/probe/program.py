@@ -92,17 +92,18 @@ def _run_notebook(path: str, notebook: Dict[str, Any], names: Dict[str, Any]) ->
 
 
 def _serve_compat_v1() -> None:
-    """Gives `compat.v1` to the project's own `import tensorflow`, so that unmigrated code can run on TF2."""
-    if importlib.util.find_spec("tf_keras"):
+    """Gives `compat.v1` and Keras 2 to the project's own imports, so that unmigrated code can run on TF2."""
+    has_keras2 = importlib.util.find_spec("tf_keras") is not None
+    if has_keras2:
         os.environ["TF_USE_LEGACY_KERAS"] = "1"
     hooks.when_imported("tensorflow", lambda tf: tf.compat.v1.disable_v2_behavior())
     real_import = builtins.__import__
 
     def import_v1(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        is_users = not level and stack.is_users(sys._getframe(1).f_code.co_filename)
+        if is_users and has_keras2 and name.partition(".")[0] == "keras":
+            name = "tf_" + name
         module = real_import(name, globals, locals, fromlist, level)
-        is_tensorflow = name.startswith("tensorflow") and module is sys.modules.get("tensorflow")
-        if is_tensorflow and stack.is_users(sys._getframe(1).f_code.co_filename):
-            return module.compat.v1
-        return module
+        return module.compat.v1 if is_users and name == "tensorflow" else module
 
     builtins.__import__ = import_v1

@@ -24,7 +24,7 @@ READ_BATCH_BYTES = 256 << 20
 
 
 class Recorder:
-    def __init__(self, folder: str, reference: Optional[str], steps: int, jitter: float) -> None:
+    def __init__(self, folder: str, reference: Optional[str], steps: int, jitter: float, follows: bool) -> None:
         self.variables = Variables(folder, reference, jitter)
         self.draws = Draws(folder, reference)
         self.updates = 0
@@ -37,7 +37,7 @@ class Recorder:
         self.pending: Optional[Dict[str, Any]] = None  # an eager update that more assignments may still join
         self._limit = steps
         # One run of a Session can become several calls and reads, so the second program is given longer.
-        self._allowance = 5 if reference and not jitter else 1
+        self._allowance = 5 if follows else 1
         self._idle = 0
         self._shuffles = False
         self._busy = False

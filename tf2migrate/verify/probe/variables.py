@@ -129,7 +129,7 @@ class Variables:
     def _jittered(self, start: Any, tracked: Tracked) -> Any:
         if not self.jitter or not tracked.trainable or start.dtype.kind != "f":
             return start
-        signs = np.random.RandomState(tracked.index).uniform(-1, 1, start.shape)
+        signs = np.random.RandomState(tracked.description.get("partner", tracked.index)).uniform(-1, 1, start.shape)
         return (start * (1 + self.jitter * signs)).astype(start.dtype)
 
 
