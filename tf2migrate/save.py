@@ -6,6 +6,7 @@ Every new content is first written beside its file. Only then are the files repl
 import os
 import shutil
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Protocol
 from tf2migrate.discover import project_files
 
 _DRAFTS = ".tf2migrate-*.tmp"
+_FLUSHES_AT_ONCE = 16
 
 
 class Change(Protocol):
@@ -52,9 +54,11 @@ def save(changes: Sequence[Change], root: Path) -> Outcome:
                     return outcome  # The files after it would import what isn't there.
             else:
                 staged.append((current, _write_draft(current, drafts)))
-        for current, draft in staged:
-            _flush(draft)
-            _require_unchanged(current)
+        # Side by side, because the disk serves many flushes in the time of one.
+        with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
+            for current, flushed in [(change, pool.submit(_flush, draft)) for change, draft in staged]:
+                flushed.result()
+                _require_unchanged(current)
         for current, draft in staged:
             _replace(current, draft, root, drafts, outcome)
     except OSError as error:
