@@ -5,7 +5,18 @@ from __future__ import annotations
 import ast
 from contextlib import ExitStack
 
-from tf2migrate.native import symbols, tf_data, tf_layers, tf_losses, tf_ops, tf_scopes, tf_sessions, tf_training
+from tf2migrate.native import (
+    symbols,
+    tf_data,
+    tf_layers,
+    tf_losses,
+    tf_ops,
+    tf_saver,
+    tf_scopes,
+    tf_sessions,
+    tf_summaries,
+    tf_training,
+)
 from tf2migrate.native.calls import HANDLERS, Call, dtype_name
 from tf2migrate.native.machine import Argument, Machine
 from tf2migrate.native.tf_collections import simplify_selection
@@ -15,7 +26,7 @@ from tf2migrate.native.trace import Blocked
 from tf2migrate.native.values import Handle, Method, Symbol, Tensor, Unknown, Value, leaves
 
 __all__ = ["derived", "dtype_name", "feed_key", "run_main", "simplify_selection"]
-_REGISTERED = (tf_data, tf_layers, tf_losses, tf_sessions, tf_training)
+_REGISTERED = (tf_data, tf_layers, tf_losses, tf_saver, tf_sessions, tf_summaries, tf_training)
 _GRAPH_LIBRARIES = (
     "tensorflow", "tf1_support", "tf_slim", "tensorflow_probability", "keras", "tf_keras", "tflearn", "sonnet",
     "tensorflow_hub", "tensorlayer", "edward", "tensorpack", "prettytensor", "horovod",

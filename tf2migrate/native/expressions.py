@@ -304,7 +304,11 @@ class Expressions(Machine):
                 return wrap(function(*values))
         except (LookupError, ArithmeticError, TypeError, ValueError):
             pass
-        return api.leave_tensorflow(self, operands, node, "Python code")
+        result = api.leave_tensorflow(self, operands, node, "Python code")
+        dtypes = {getattr(operand, "dtype", None) for operand in operands if not isinstance(operand, Const)}
+        if isinstance(result, Unknown) and isinstance(node, ast.BinOp) and dtypes == {"float32"}:
+            result.dtype = "float32"
+        return result
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Value:
         operand = self.evaluate(node.operand)

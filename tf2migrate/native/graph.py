@@ -75,6 +75,9 @@ class Graph(Handle):
 @dataclass
 class GraphState:
     default: Graph = field(default_factory=Graph)
+    session: Value | None = None
+    # The session that holds the current value of each variable, iterator and seeded stream.
+    held_by: dict[Value, Value | None] = field(default_factory=dict)
     control: list[Tensor] = field(default_factory=list)
     # The name scopes that will be open at this point of the converted program.
     eager_scope: str = ""
@@ -82,6 +85,6 @@ class GraphState:
     # Each statement that runs an initializer, and what it has to reset each time.
     initializations: dict[ast.stmt, list[Any]] = field(default_factory=dict)
     # Runs that initialize variables again, and how many runs came before; a restore takes them back.
-    reinitialized: list[tuple[ast.AST, list[Variable], int]] = field(default_factory=list)
+    reinitialized: list[tuple[ast.AST, list[Variable], Any]] = field(default_factory=list)
     # Rewrites that can be chosen only when the whole program has been seen.
     decisions: list[Callable[[], None]] = field(default_factory=list)

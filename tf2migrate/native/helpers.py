@@ -186,14 +186,17 @@ class _Separator:
                 plan.state_names[site.node] = result
                 return
         if kind == "optimizer" and result:
-            wishes.append(f"{result}_optimizer")
+            several = sum(getattr(sites[0].owner, "kind", "") == kind for sites in plan.sites.values()) > 1
+            wishes.insert(not several, f"{result}_optimizer")
+        elif kind == "layer" and not in_helper and len(site.hint) < 5:
+            wishes.insert(0, f"{site.hint}_layer")
         elif (
             kind == "layer"
             and result
             and not in_helper
             and re.fullmatch(r"(dense|conv\dd|fully_connected|batch_norm)\w*", site.hint)
         ):
-            wishes.insert(0, f"{result}_layer")
+            wishes.insert(0, f"{result.rstrip('_')}_layer")
         elif isinstance(site.owner, Frame):
             creators = {
                 s.node
@@ -210,7 +213,7 @@ class _Separator:
             ):
                 plan.state_names[site.node] = site.hint
                 return
-            wishes.insert(0, f"{result}_layer" if result and helper else site.hint + "_made")
+            wishes.insert(0, f"{result}_layer" if result and helper else site.hint + ("_layer" if helper else "_made"))
         if in_helper:
             names = {
                 plan.state_names.get(s.node) for frame in self.frames[site.step.frame.node] for s in _own_sites(frame)
@@ -385,7 +388,8 @@ class _Separator:
             ):
                 raise Blocked(argument, f"`{name}` is needed both to make the variables and in each call")
         setup = self.arguments(helper, frame, helper.setup_parameters)
-        passed = listed(list(self.arguments(helper, frame, helper.call_parameters)))
+        lifted = self.plan.added.get(frame.call, {}).values()
+        passed = listed([*self.arguments(helper, frame, helper.call_parameters), *lifted])
         call, template = frame.call, frame.template
         if template is None:
             site = Site(

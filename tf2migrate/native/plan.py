@@ -15,8 +15,8 @@ from tf2migrate.native.trace import Binding, Frame, Late, Pieces, Read, Run, Sit
 from tf2migrate.native.values import Placeholder
 
 if TYPE_CHECKING:
-    from tf2migrate.native.functions import Group, StepFunction
     from tf2migrate.native.slices import Slice
+    from tf2migrate.native.step_function import Group, StepFunction
 
 COMPOUND = (ast.If, ast.For, ast.While, ast.With, ast.Try)
 
@@ -119,8 +119,8 @@ class Plan:
             seen.add(node)
             yield node
             if node in self._run_at:
-                feed = self._run_at[node].feed
-                pending += [feed] if feed else []
+                run = self._run_at[node]
+                pending += filter(None, [run.feed, run.summary and run.summary[1]])
             elif node in self.sites:
                 for site in self.sites[node]:
                     pending += self.constructor(site) if site.created else []

@@ -26,7 +26,7 @@ from tf2migrate.native.values import (
 )
 
 if TYPE_CHECKING:
-    from tf2migrate.native.functions import StepFunction
+    from tf2migrate.native.step_function import StepFunction
 
 NEEDS_TRACING = ("cond", "gradient")
 
@@ -242,6 +242,8 @@ class Slicer:
             for tensor in needs.tensors:
                 if not tensor.writes or tensor in found.required:
                     continue
+                if tensor.op == "summary" and not found.run.summary:
+                    continue
                 if tensor.op != "moving_average":
                     raise Blocked(
                         found.node, f"this needs line {tensor.node.lineno}, but not the update that is made there too"
@@ -348,7 +350,9 @@ def _omitted(plan: Plan, run: Run) -> dict[ast.AST, ast.AST | None]:
         return {}
     pairs = zip(parts, target.elts, strict=True)  # type: ignore[union-attr]
     return {
-        part: name for part, name in pairs if is_update(part) and isinstance(name, ast.Name) and not module.uses(name)
+        part: name
+        for part, name in pairs
+        if is_update(part) and isinstance(name, ast.Name) and (name in plan.dropped or not module.uses(name))
     }
 
 

@@ -16,11 +16,13 @@ from tf2migrate.edit import layout
 from tf2migrate.native import api, symbols
 from tf2migrate.native.plan import Plan
 from tf2migrate.native.reach import Paths
-from tf2migrate.native.trace import Binding, Blocked, Frame, Late, Pieces, Site
+from tf2migrate.native.trace import Binding, Blocked, Frame, Late, Pieces, Site, Step
 from tf2migrate.native.values import Placeholder, Value, Variable
 
 # Stands for a line break inside a string, which mustn't be indented.
 STRING_BREAK = "\0"
+# A line break in generated text, whose next line starts at the statement's own margin.
+NEW_LINE = "\4"
 _MODULE = re.compile(r"\{(tf|absl\.\w+|logging|random|tf1_support\.\w+)\}")
 
 
@@ -119,7 +121,35 @@ class Speller:
                 items.append(f"*{self.path(layer, frame, at)}.trainable_variables")
             else:
                 items += [self.path(variable, frame, at) for variable in some]
-        return bracketed("[", items, "]", self.module.memo(layout.indent_unit))
+        return self.bracketed("[", items, "]")
+
+    def bracketed(self, opening: str, items: list[str], closing: str) -> str:
+        """On one line if that is short, else one item a line."""
+        flat, indent = ", ".join(items), self.module.memo(layout.indent_unit)
+        if len(flat) <= 80 or "\n" in flat:
+            return f"{opening}{flat}{closing}"
+        return "".join([opening, *(f"{NEW_LINE}{indent}{item}," for item in items), NEW_LINE, closing])
+
+    def tracing(self, unmade: list[Any], step: Step, at: ast.AST) -> str:
+        """Statements that trace enough step functions for these weights and optimizers' slots to exist."""
+        lines, missing = [], set(unmade)
+        for function in sorted(self.plan.functions, key=lambda function: not function.updates):
+            for found in (found for found in function.slices if found.last.time < step.time):
+                updates = (
+                    self.plan.trace.updates.get(tensor.node) for tensor in found.required if tensor.op == "update"
+                )
+                made = {*found.required, *(update.optimizer for update in updates if update)}
+                name = made & missing and self.paths.named(
+                    found.last.frame, function.name, step.frame, function.position, True
+                )
+                summary = found.run.summary if found.run else None
+                has_writer = not summary or self.paths.find(summary[0], found.last.frame, step.time)
+                if name and has_writer and function.position.time < step.time:
+                    lines.append(f"{name}.get_concrete_function()")
+                    missing -= made
+        if missing:
+            raise Blocked(at, "this saves weights or optimizer state that TF2 makes only in a later step")
+        return NEW_LINE.join(lines)
 
     def pieces(self, pieces: Pieces) -> str:
         return "".join(map(self._piece, pieces))
@@ -230,8 +260,13 @@ class Speller:
         root = self._root(reference)
         tf = self.module.text(root) if root is not None else None
         if name == "tensorflow":
+            self._check_bare_use(node)
             return tf or self.tf
+        if not self.has_graph and name.startswith(("keras", "layers", "nn.rnn_cell")):
+            raise Blocked(node, f"`tf.{name}` is Keras 2 with TF1's defaults, which Keras 3 doesn't share")
         new = symbols.respell(name, self.module.call_of(node)) if reference.name.startswith("tensorflow.") else None
+        if (name.startswith("data.") and not self.has_graph) or ("flags" in name and not self._parses_flags_first):
+            new = None
         usable = symbols.works_without_a_graph(name) or self._is_alias_of_package(reference)
         if self.has_graph and not usable and not (new and name in symbols.HARMLESS):
             shown = f"tf.{name}" if reference.name.startswith("tensorflow.") else name
@@ -240,6 +275,34 @@ class Speller:
             return written
         pieces = new or ["{tf}.compat.v1." + reference.qualname.removeprefix(V1 + ".")]
         return self.pieces([piece.replace("{tf}", tf) if tf and isinstance(piece, str) else piece for piece in pieces])
+
+    def _check_bare_use(self, node: ast.AST) -> None:
+        match self.module.parent(node):
+            case ast.Assign(targets=[ast.Name()]):
+                return
+            case ast.Call(func=ast.Name(id="hasattr"), args=[_, ast.Constant(value=str(name))]):
+                if symbols.respell(name, None) == [f"{{tf}}.{name}"]:
+                    return
+            case ast.Compare():
+                return
+        if self.module.qualname(node) == V1:
+            raise Blocked(node, "the compat.v1 module itself is passed on, and what is taken from it isn't followed")
+
+    @cached_property
+    def _parses_flags_first(self) -> bool:
+        """TF1's FLAGS parse the command line when first read. absl's have to wait for `app.run`."""
+        modules = self.plan.modules
+        reads = [
+            (m, r.node)
+            for m in modules
+            for r in m.references("tensorflow.flags", "tensorflow.app.flags")
+            if ".FLAGS." in r.name
+        ]
+        old_keywords = any(
+            k.arg in ("flag_name", "default_value", "docstring") for m in modules for k in m.nodes(ast.keyword)
+        )
+        has_main = any(m.references("tensorflow.app.run", "absl.app.run") for m in modules)
+        return has_main and not old_keywords and all(m.function(node) for m, node in reads)
 
     def _is_through_alias(self, node: ast.AST) -> bool:
         """`FLAGS.rate` stays as it is, because `FLAGS = ...` is respelled."""
@@ -267,15 +330,3 @@ def _parts(node: ast.AST) -> Iterator[ast.AST]:
             yield child
         else:
             yield from _parts(child)
-
-
-def bracketed(opening: str, items: list[str], closing: str, indent: str) -> str:
-    """On one line if that is short, else one item a line."""
-    flat = ", ".join(items)
-    if len(flat) <= 80 and "\n" not in flat:
-        return f"{opening}{flat}{closing}"
-    return "".join([opening, *(f"{NEW_LINE}{indent}{item}," for item in items), NEW_LINE, closing])
-
-
-# A line break in generated text, whose next line starts at the statement's own margin.
-NEW_LINE = "\4"

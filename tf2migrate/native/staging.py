@@ -81,7 +81,9 @@ def _erase_assignments(plan: Plan) -> None:
     """`sess = tf.Session()`, `init = ...`, `self.sess = sess`."""
     for step in plan.trace.steps:
         assigns = isinstance(step.node, ast.Assign | ast.AnnAssign) and step.writes and not step.frames
-        if assigns and all(is_erased(binding.value) for binding in step.writes):
+        if any(run.step is step for run in plan.trace.runs if run.summary):
+            plan.dropped.update(b.node for b in step.writes if b.node and is_erased(b.value))
+        elif assigns and all(is_erased(binding.value) for binding in step.writes):
             plan.trace.erased.add(step.node)
         for item in step.node.items if isinstance(step.node, ast.With) else ():
             if any(binding.node is item.optional_vars and is_erased(binding.value) for binding in step.writes):
@@ -272,10 +274,26 @@ def check_what_stays(plan: Plan) -> None:
         for tensor in step.tensors:
             if is_deferred(tensor) and tensor.node in plan.live and (step not in traced or tensor.node in plan.hoisted):
                 raise Blocked(tensor.node, "a tensor is computed in a statement that can't move into a step function")
+    _check_nothing_is_lost(plan)
     for tensor in plan.trace.tensors:
         drawn = [source for source in tensor.inputs if source.initial_value and source.varies]
         if drawn and is_deferred(tensor):
             raise Blocked(drawn[0].node, "this is both a variable's initial value and part of a step")
+
+
+def _check_nothing_is_lost(plan: Plan) -> None:
+    """A call that draws a random number, say, has to happen as often as before."""
+    kept = plan.live.union(*(plan.remaining([run.fetch]) for run in plan.trace.runs))
+    for step in plan.trace.steps:
+        callers = (
+            [outer.frame for outer in step.outwards() if isinstance(outer.frame.call, ast.Call)]
+            if step.side_effects
+            else []
+        )
+        is_skipped = any(frame in plan.replays or frame.call not in kept for frame in callers)
+        for node in step.side_effects:
+            if isinstance(node, ast.Call) and (is_skipped or node not in kept):
+                raise Blocked(node, "this call may have an effect, and the converted program would make it less often")
 
 
 def _why_needed(plan: Plan, read: Read) -> str:

@@ -5,13 +5,26 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from tf2migrate.native.functions import Group, StepFunction
 from tf2migrate.native.slices import Slice, is_op
-from tf2migrate.native.speller import Speller, bracketed
+from tf2migrate.native.speller import Speller
 from tf2migrate.native.staging import is_structure, step_update
+from tf2migrate.native.step_function import Group, StepFunction
 from tf2migrate.native.tf_ops import is_path
 from tf2migrate.native.trace import Blocked, Frame, Gradient, Step
-from tf2migrate.native.values import Instance, Map, Seq, Tensor, Value, Variable, holds, is_deferred, tensors_in
+from tf2migrate.native.values import (
+    Const,
+    Instance,
+    Map,
+    Seq,
+    Tensor,
+    Value,
+    Variable,
+    ancestors,
+    holds,
+    is_deferred,
+    leaves,
+    tensors_in,
+)
 from tf2migrate.native.writer import AROUND_DEF, Lines, Side, Writer, has_code
 
 _TO_NUMPY = [
@@ -60,11 +73,28 @@ class ModuleWriter(Writer):
             result = [f"return {', '.join(item.outputs)}"] if item.outputs else []
             return [f"def {item.name}({', '.join(item.inputs)}):", *self.indented(_returning(body, result))]
         specs = [self.speller.paths.path(p, item.host, p.node, _end_time(item.position)) for p in item.parameters]
+        summary = item.first.run.summary if item.first.run else None
+        specs += [f"{self.speller.tf}.TensorSpec([], {self.speller.tf}.int64)"] * bool(summary)
         signature = f"(input_signature=[{', '.join(specs)}])" if specs else ""
         parameters = [p.name + (f"={p.default}" if p.default else "") for p in item.parameters]
+        if summary:
+            parameters.append(
+                self.speller.fresh("summary_step", "summary_step") + "=0" * any("=" in p for p in parameters)
+            )
         header = [f"@{self.speller.tf}.function{signature}", f"def {item.name}({', '.join(parameters)}):"]
         self._free_names = set()
-        return [*header, *self.indented(self.body(item))]
+        body = self.body(item)
+        if summary:
+            writer = self.speller.agreed(
+                item.first.node,
+                (
+                    self.speller.path(s.run.summary[0], s.last.frame, s.node)
+                    for s in item.slices
+                    if s.run and s.run.summary
+                ),
+            )
+            body = [f"with {writer}.as_default(step={self.speller.helpers['summary_step']}):", *self.indented(body)]
+        return [*header, *self.indented(body)]
 
     def local(self, *wishes: str) -> str:
         """A name for use inside one step function."""
@@ -125,9 +155,18 @@ class ModuleWriter(Writer):
                 v.region == function.host.region or gradient.step.frame.region[: len(v.region)] == v.region
                 for v in gradient.variables
             )
+            reached = ancestors([gradient.target])
+            # The tape also watches the weights of a frozen Keras layer.
+            has_frozen = any(
+                isinstance(v, Variable) and v.layer and not v.trainable and "moving" not in v.attribute for v in reached
+            )
+            if has_frozen and not certain:
+                raise Blocked(gradient.node, "this trains variables that can't be listed, beside a frozen layer")
             is_short = len(found) <= 4 and not in_layers
-            if gradient.kind == "minimize" and (
-                needs_plain or None in found or not certain or (not is_short and len(function.gradients) == 1)
+            if (
+                gradient.kind == "minimize"
+                and not has_frozen
+                and (needs_plain or None in found or not certain or (not is_short and len(function.gradients) == 1))
             ):
                 variables, needs_plain = f"{tape}.watched_variables()", False
             else:
@@ -337,10 +376,15 @@ class ModuleWriter(Writer):
             home, function.name, function, run.step.frame, run.node, speller.text(owners[0]) if owners else None
         )
         feed = run.feed
+        number = (
+            [f"{speller.fresh('summary_step', 'summary_step')}={speller.pieces([run.summary[1] or '0'])}"]
+            if run.summary
+            else []
+        )
         if feed is None:
-            return f"{name}()"
+            return f"{name}({', '.join(number)})"
         if not isinstance(feed, ast.Dict) or None in feed.keys or len(feed.keys) != len(run.fed):
-            return f"{name}(**{speller.text(feed)})"
+            return f"{name}({', '.join([f'**{speller.text(feed)}', *number])})"
         wanted = [parameter.name for parameter in function.parameters]
         given = {key.name: node for key, node in zip(run.fed, feed.values, strict=True) if key.name in wanted}  # type: ignore[attr-defined]
         calls = [name for name, node in given.items() if any(isinstance(part, ast.Call) for part in ast.walk(node))]
@@ -348,8 +392,18 @@ class ModuleWriter(Writer):
         arguments = []
         for key in wanted[: len(given)] if in_order else given:
             in_order &= not isinstance(given[key], ast.Constant) or len(given) == 1
-            arguments.append(f"{key}=" * (not in_order) + speller.text(given[key]))
-        return bracketed(f"{name}(", arguments, ")", self.unit)
+            arguments.append(f"{key}=" * (not in_order) + self.fed(found, key, given[key]))
+        return speller.bracketed(f"{name}(", [*arguments, *number], ")")
+
+    def fed(self, found: Slice, name: str, node: ast.expr) -> str:
+        """An input signature converts arrays to its dtype, but refuses Python floats as integers, and 1 as True."""
+        assert found.run is not None
+        dtype, value = next(
+            (key.dtype or "", item) for key, item in found.run.fed.items() if getattr(key, "name", "") == name
+        )
+        kinds = {type(leaf.value) for leaf in leaves(value) if isinstance(leaf, Const)}
+        refused = (dtype == "bool" and kinds & {int, float}) or ("int" in dtype and kinds & {float, bool})
+        return self.speller.pieces(["{tf}.cast(", node, f", {{tf}}.{dtype})"] if refused else [node])
 
 
 def _is_single(value: Value | None) -> bool:

@@ -258,13 +258,17 @@ def dropout(call: Call) -> Value:
     if "training" not in given or (isinstance(given.node("training"), ast.Constant) and not known(mode)):
         call.rewrite("{tf}.identity(", given.node("inputs"), ")")
         return call.m.tensor("identity", [inputs], call.node, rank=getattr(inputs, "rank", None))
-    if isinstance(mode, Tensor):
+    chooses = isinstance(mode, Tensor) and isinstance(given.node("inputs"), ast.Name | ast.Attribute)
+    if isinstance(mode, Tensor) and not chooses:
         if (dtype := literal_dtype(inputs)) is None:
             raise call.blocked("has an input of unknown dtype")
         rate += [" * {tf}.cast(", given.node("training"), f", {{tf}}.{dtype})"]
-    elif not isinstance(given.node("training"), ast.Constant):
+    elif not chooses and not isinstance(given.node("training"), ast.Constant):
         rate += [" if ", *given.operand("training"), " else 0.0"]
     options = [["rate=", *rate], *given.keywords("noise_shape", "seed")]
-    call.rewrite("{tf}.nn.dropout(", *listed([given.node("inputs"), *options]), ")")
+    text: Pieces = ["{tf}.nn.dropout(", *listed([given.node("inputs"), *options]), ")"]
+    if chooses:
+        text = ["{tf}.cond(", given.node("training"), ", lambda: ", *text, ", lambda: ", given.node("inputs"), ")"]
+    call.rewrite(*text)
     details = {"varies": True, "seed": given.value("seed"), "rank": getattr(inputs, "rank", None)}
     return call.m.tensor("dropout", [inputs, *call.values], call.node, **details)

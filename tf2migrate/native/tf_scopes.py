@@ -56,6 +56,7 @@ def open_scope(m: Machine, scope: Scope, stack: ExitStack, *, reentered: bool = 
 def enter(m: Machine, value: Handle, item: ast.withitem, stack: ExitStack) -> Value:
     if value.kind == "session":
         m.trace.erased.add(item)
+        _set(stack, m.graph, "session", value)
         _set(stack, m.graph, "default", getattr(value, "graph", m.graph.default))
         return value
     if not isinstance(value, Context) or (value.given and value.given.call.node is not item.context_expr):
@@ -72,8 +73,8 @@ def enter(m: Machine, value: Handle, item: ast.withitem, stack: ExitStack) -> Va
     m.trace.erased.add(item)
     if value.kind == "control dependency":
         _set(stack, m.graph, "control", [*m.graph.control, *value.target] if value.target is not None else [])
-    elif isinstance(value.target, Graph):
-        _set(stack, m.graph, "default", value.target)
+    else:
+        _set(stack, m.graph, "default" if isinstance(value.target, Graph) else "session", value.target)
     return value.target if isinstance(value.target, Handle) else NONE
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from tf2migrate.native.calls import Arguments, Call, handles, listed
 from tf2migrate.native.graph import Graph
 from tf2migrate.native.machine import Argument, Machine
+from tf2migrate.native.tf_summaries import Fetched
 from tf2migrate.native.trace import Blocked, Late, Run
 from tf2migrate.native.values import (
     NONE,
@@ -19,6 +20,7 @@ from tf2migrate.native.values import (
     Map,
     Placeholder,
     Seq,
+    Tensor,
     Unknown,
     Value,
     Variable,
@@ -64,12 +66,17 @@ def session(call: Call) -> Value:
     if not isinstance(graph, Graph) or ("config" in given and not isinstance(given.value("config"), Handle)):
         raise call.blocked("is given a graph or a configuration that isn't followed")
     call.m.anchor()
-    return Session(graph=graph)
+    made = Session(graph=graph)
+    if call.name == "InteractiveSession":
+        call.m.graph.session, call.m.graph.default = made, graph
+    return made
 
 
 @handles("get_default_session")
 def default_session(call: Call) -> Value:
-    return Session(graph=call.m.graph.default)
+    if call.m.graph.session is None:
+        raise call.blocked("finds no session")
+    return call.m.graph.session
 
 
 @handles("set_random_seed", "random.set_random_seed")
@@ -119,6 +126,13 @@ def _run(call: Call, fetch: ast.expr, fetched: Value, given: Arguments) -> Value
     m = call.m
     m.anchor()
     tensors = tensors_in(fetched)
+    session = (
+        call.owner
+        if isinstance(call.owner, Session)
+        else given.value("session")
+        if "session" in given
+        else m.graph.session
+    )
     if any(isinstance(leaf, Const) and isinstance(leaf.value, str) for leaf in leaves(fetched)):
         raise Blocked(call.node, "a tensor is fetched by name")
     if len(tensors) < len(list(leaves(fetched))) or not tensors:
@@ -126,8 +140,11 @@ def _run(call: Call, fetch: ast.expr, fetched: Value, given: Arguments) -> Value
     if any(map(is_initializer, tensors)):
         if not all(map(is_initializer, tensors)) or "feed_dict" in given:
             raise Blocked(call.node, "an initializer is fed, or run together with other ops")
-        _initialize(call, [state for tensor in tensors for state in tensor.writes])
+        state = [item for tensor in tensors for item in tensor.writes]
+        m.graph.held_by.update(dict.fromkeys(state, session))
+        _initialize(call, state)
         return NONE
+    _check_session(call, session, tensors)
     feed = given.value("feed_dict") if "feed_dict" in given else Map([])
     if not (isinstance(feed, Map) and feed.exact and all(isinstance(key, Placeholder) for key in feed.keys)):
         by_name = isinstance(feed, Map) and any(isinstance(key, Const) for key in feed.keys)
@@ -137,7 +154,8 @@ def _run(call: Call, fetch: ast.expr, fetched: Value, given: Arguments) -> Value
     fed: dict[Any, Value] = dict(zip(feed.keys, feed.items, strict=True))
     values = {node: m.values[node] for node in ast.walk(fetch) if node in m.values}
     feed_node = given.node("feed_dict") if "feed_dict" in given else None
-    m.trace.runs.append(Run(call.node, m.step, m.now(), fetch, values, feed_node, fed))
+    run = Run(call.node, m.step, m.now(), fetch, values, feed_node, fed)
+    m.trace.runs.append(run)
     for tensor in (tensor for tensor in ancestors(tensors) if is_deferred(tensor) and tensor.step is not m.step):
         for source in (source for source in tensor.inputs if isinstance(source, Variable) and source.pending):
             for weight in getattr(source.layer, "weights", [source]):
@@ -146,15 +164,35 @@ def _run(call: Call, fetch: ast.expr, fetched: Value, given: Arguments) -> Value
         raise Blocked(
             call.node, f"this fetches {unmade[0].name} before the first step, which is when TF2 would make it"
         )
-    return _fetched(m, fetched)
+    return _fetched(m, run, fetched)
 
 
-def _fetched(m: Machine, value: Value) -> Value:
+def _check_session(call: Call, session: Value | None, fetched: list[Tensor]) -> None:
+    """Each session has state of its own, and the converted program has only one."""
+    graph = call.m.graph
+    for tensor in ancestors(fetched):
+        is_seeded = tensor.seed is not None and (tensor.seed != NONE or bool(graph.seeded_at))
+        for state in [tensor] if isinstance(tensor, Variable) or is_seeded else tensor.writes:
+            if not isinstance(state, Unknown) and graph.held_by.setdefault(state, session) is not session:
+                raise Blocked(call.node, "two sessions each keep their own state for this part of the graph")
+
+
+def _fetched(m: Machine, run: Run, value: Value) -> Value:
+    if isinstance(value, Tensor) and any(tensor.op == "summary" for tensor in ancestors([value])):
+        m.trace.checks.append(lambda: _check_written(run))
+        return Fetched(run=run)
     if isinstance(value, Seq):
-        return Seq([_fetched(m, item) for item in value.items], m.region, value.exact, kind=value.kind)
+        return Seq([_fetched(m, run, item) for item in value.items], m.region, value.exact, kind=value.kind)
     if isinstance(value, Map):
-        return Map([_fetched(m, item) for item in value.items], m.region, value.exact, keys=list(value.keys))
+        return Map([_fetched(m, run, item) for item in value.items], m.region, value.exact, keys=list(value.keys))
     return Unknown(None if isinstance(value, Container | Either) else getattr(value, "dtype", None))
+
+
+def _check_written(run: Run) -> None:
+    if run.summary is None:
+        raise Blocked(run.node, "the summaries that this fetches aren't passed straight to a writer")
+    for reading in run.step.frame.module.references("tensorflow.train.summary_iterator"):
+        raise Blocked(reading.node, "this reads events back, and TF2 stores summaries in another field of them")
 
 
 def _initialize(call: Call, state: list[Any]) -> None:
@@ -167,7 +205,7 @@ def _initialize(call: Call, state: list[Any]) -> None:
         item.initialized = True
     variables = [item for item in again if isinstance(item, Variable)]
     if variables:
-        m.graph.reinitialized.append((call.node, variables, len(m.trace.runs)))
+        m.graph.reinitialized.append((call.node, variables, (len(m.trace.runs), m.region)))
     if any(isinstance(item, Handle) and item.kind != "metric" for item in again):
         raise Blocked(call.node, "an iterator is initialized more than once")
     resets = [

@@ -58,6 +58,7 @@ class Optimizer(Handle):
     sparse: bool = False
     is_keras: bool = False
     asked_its_name: bool = False
+    is_saved: bool = False
     # Where it is applied, and for a compat.v1 optimizer, the variable that a computed rate is assigned to.
     frames: set[Frame] = field(default_factory=set)
     rate_variable: Late | None = None
@@ -76,6 +77,8 @@ def _why_not_keras(optimizer: Optimizer, call: Call) -> str | None:
         or any(arg.node is None for arg in [*call.args, *call.keywords.values()])
     ):
         return ""
+    if optimizer.is_saved:
+        return "its state is in the program's checkpoints"
     if len(optimizer.updates) > 1:
         return "a Keras optimizer serves one list of variables"
     if optimizer.family == "Momentum" and optimizer.rate:
@@ -83,6 +86,12 @@ def _why_not_keras(optimizer: Optimizer, call: Call) -> str | None:
     if optimizer.family != "GradientDescent" and optimizer.sparse:
         return "Keras treats the rows that a sparse gradient leaves out differently"
     return None
+
+
+def _is_parameter(call: Call, node: ast.expr) -> bool:
+    """If so, the next call may pass an int, which Keras refuses."""
+    module = next(frame.module for frame in call.m.trace.frames if node in frame.module.index.parents)
+    return isinstance(node, ast.Name) and any(isinstance(binding, ast.arg) for binding in module.bindings(node))
 
 
 def _keras_arguments(optimizer: Optimizer, call: Call) -> list[Pieces]:
@@ -96,6 +105,7 @@ def _keras_arguments(optimizer: Optimizer, call: Call) -> list[Pieces]:
             continue
         if old in given:
             is_float = isinstance(known(given.value(old)), float) or old not in ("learning_rate", "momentum")
+            is_float &= old not in ("learning_rate", "momentum") or not _is_parameter(call, given.node(old))
             arguments.append([f"{new}=", *([given.node(old)] if is_float else ["float(", given.node(old), ")"])])
         elif default:
             arguments.append([f"{new}={default}"])
@@ -112,7 +122,6 @@ def new_optimizer(call: Call) -> Value:
     if any(tensor.varies for tensor in tensors_in(*call.values) if tensor is not optimizer.rate):
         raise call.blocked("has a setting, other than its learning rate, that is a tensor")
     site = optimizer.site = call.site(optimizer, True, [], "optimizer")
-    m.graph.default.optimizers.append(optimizer)
 
     def choose() -> None:
         reason = _why_not_keras(optimizer, call)
@@ -183,6 +192,10 @@ def _update(call: Call, given: Arguments, variables: list[Variable], inputs: lis
     counter = given.value("global_step")
     if "global_step" in given and not isinstance(counter, Variable):
         raise call.blocked("counts its steps in something that isn't plainly a variable")
+    if optimizer.has_slots and optimizer not in m.graph.default.optimizers:
+        raise call.blocked("uses one optimizer in several graphs, where TF1 gave it fresh state each time")
+    if optimizer not in m.graph.default.optimizers:
+        m.graph.default.optimizers.append(optimizer)
     optimizer.updates.append(variables)
     optimizer.frames.add(m.frame)
     used: list[Any] = [call.receiver, *([given.node("global_step")] if "global_step" in given else [])]

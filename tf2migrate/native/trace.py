@@ -164,6 +164,8 @@ class Run:
     values: dict[ast.AST, Value]
     feed: ast.expr | None
     fed: dict[Tensor, Value]
+    # The writer that the fetched summaries are added to, and their step number.
+    summary: tuple[Value, ast.expr | None] | None = None
 
 
 @dataclass(eq=False)

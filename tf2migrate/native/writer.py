@@ -19,6 +19,7 @@ from tf2migrate.native.trace import Site
 from tf2migrate.native.values import Variable
 
 Lines = list[str]
+KERAS_2 = "# Keras 2, for "  # starts the comment that the plain fix puts on TF_USE_LEGACY_KERAS
 VERBATIM = "\1"  # starts a line that keeps its own indentation
 AROUND_DEF = "\2"  # as many blank lines as a definition gets
 SOFT_BLANK = "\3"  # a blank line, unless there is one already
@@ -134,7 +135,7 @@ class Writer:
     def _statement(self, node: ast.stmt, side: Side) -> Lines:
         plan = self.plan
         if node in plan.trace.erased:
-            return self.comments(node) if side is not Side.SETUP else []
+            return [*self.comments(node), *self.remarks(node)] if side is not Side.SETUP else []
         if side is Side.WHOLE and node in plan.deferred:
             used = any(node is unit.node for function in plan.functions for unit in function.first.units)
             made = self.statement(node, Side.SETUP)
@@ -155,14 +156,14 @@ class Writer:
         remarks = self.remarks(node) if side is not Side.TRACED else self.first_time(node)
         lines = self.simple(node)
         if not lines:
-            return [*above, *filter(None, [self.trailing(node).strip()])]
+            return [*above, *filter(None, [self.trailing(node).strip() * (KERAS_2 not in self.trailing(node))])]
         lines[-1] += self.trailing(node) if not is_repeat else ""
         return [*above, *remarks, *lines]
 
     def remarks(self, node: ast.AST) -> Lines:
         remarks = self.plan.trace.remarks
         parts = [part for part in ast.walk(node) if part in remarks] if remarks else []
-        return [self.speller.pieces(line) for part in parts for line in remarks[part]]
+        return [line for part in parts for text in remarks[part] for line in self.speller.pieces(text).split(NEW_LINE)]
 
     def simple(self, node: ast.stmt) -> Lines:
         speller, plan = self.speller, self.plan

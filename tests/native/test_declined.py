@@ -1,0 +1,59 @@
+"""Programs whose conversion would change a result keep the plain fix, and are told the line and the reason."""
+
+import pytest
+
+START = """\
+import numpy as np
+import tensorflow as tf
+x = tf.placeholder(tf.float32, [None, 2])
+w = tf.Variable([1.0, 2.0])
+sess = tf.Session()
+FEED = {x: np.ones((1, 2))}
+"""
+INIT = "sess.run(tf.global_variables_initializer())\n"
+# The line that is blamed ends in "#".
+CASES = {
+    "changed in place": f"mask = np.ones(2)\ny = x * mask  #\nmask[0] = 0\n{INIT}sess.run(y, FEED)",
+    "another time": "y = x * np.random.rand()  #\nsess.run(y, FEED)",
+    "initialized a second time": f"{INIT}sess.run(w.assign([0, 0]))\n{INIT[:-1]}  #",
+    "two sessions": "saver = tf.train.Saver()\nother = tf.Session()\nsaver.restore(sess, 'a')\n"
+    "saver.restore(other, 'b')\nsess.run(w)  #",
+    "by name": "sess.run('Variable:0')  #",
+    "only placeholders": "h = x * 2\nsess.run(h + 1, {h: [[1, 1]]})  #",
+    "by identity": "y = tf.cast(x == 0, tf.float32)  #\nsess.run(y, FEED)",
+    "escapes": "import somewhere\nsomewhere.use(x * w)  #",
+    "queue": "names = tf.train.string_input_producer(['a'])  #",
+    "UPDATE_OPS": f"y = tf.layers.batch_normalization(x, training=True)\n{INIT}sess.run(y, FEED)  #",
+    "same seed": "a = tf.Variable(tf.random_normal([2], seed=1))\nb = tf.Variable(tf.random_normal([2], seed=1))  #",
+    "no fixed order": f"v = tf.Variable([0.0, 0.0])\nswap = [w.assign(v), v.assign(w)]  #\n{INIT}sess.run(swap)",
+    "differs from one run": "y = x * w\nfor k in range(3):\n    sess.run(y * k, FEED)  #",
+    "name of the variable": "again = tf.Variable(1.0)\nprint(again.name)  #",
+    "less often": "def f(t):\n    with tf.variable_scope('s', reuse=tf.AUTO_REUSE):\n"
+    "        return t * tf.get_variable('v', initializer=np.random.rand())  #\ny = f(x) + f(x)\nsess.run(y, FEED)",
+}
+
+
+@pytest.mark.parametrize("reason", CASES)
+def test_blamed_line_and_reason(project, reason):
+    program, plain = project(START + CASES[reason] + "\n"), project(START + CASES[reason] + "\n")
+    (blocked,) = [finding for finding in program.check(native=True) if finding.code == "TFM502"]
+    assert reason in blocked.message
+    assert blocked.line.rstrip().endswith("#")
+    program.fix(native=True)
+    plain.fix()
+    assert program.read() == plain.read()
+
+
+def test_a_program_is_converted_whole_or_not_at_all(project):
+    model = "import tensorflow as tf\nx = tf.placeholder(tf.float32)\ny = tf.log(x)\n"
+    main = "import tensorflow as tf\nimport model\nprint(tf.Session().run(model.y, {model.x: 1}))\n"
+    program = project({"main.py": main, "model.py": model})
+    program.fix()
+    before = program.read()
+    findings = program.check("main.py", native=True)
+    assert any("model.py would have to change too" in finding.message for finding in findings)
+    program.fix("main.py", native=True)
+    assert program.read() == before
+    program.fix(native=True)
+    assert "Session" not in program.read()
+    assert program.run() == "0.0\n"

@@ -1,0 +1,46 @@
+"""No conversion of a generated program changes what it prints.
+
+TF2MIGRATE_SEEDS=0:500 tries more of them.
+"""
+
+import os
+
+import pytest
+
+from tests.native.generator import generate
+from tests.projects import assert_same_output
+
+SEEDS = range(*map(int, os.environ.get("TF2MIGRATE_SEEDS", "0:40").split(":")))
+
+
+def is_converted(program):
+    return "disable_v2_behavior" not in program.read()
+
+
+def test_most_are_converted_and_the_rest_say_why(project):
+    converted = 0
+    for seed in range(60):
+        program = project(generate(seed))
+        codes = program.codes(native=True)
+        assert ("TFM501" in codes) != ("TFM502" in codes), seed
+        converted += "TFM501" in codes
+    assert converted >= 40
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("seed", SEEDS)
+def test_prints_what_tensorflow_1_prints(project, seed):
+    program = project(generate(seed))
+    wanted = program.run(tf1=True)
+    program.fix(native=True)
+    assert_same_output(program.run(), wanted)
+
+
+@pytest.mark.parametrize("seed", [0, 2, 7, 17, 48])
+def test_prints_what_the_plain_fix_prints(project, seed):
+    program = project(generate(seed))
+    program.fix()
+    wanted = program.run()
+    program.fix(native=True)
+    assert is_converted(program)
+    assert_same_output(program.run(), wanted)

@@ -1,0 +1,105 @@
+"""Converted programs print what TensorFlow 1.15 printed for the originals, recorded in programs/NAME.txt."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.projects import assert_same_output
+
+PROGRAMS = Path(__file__).parent / "programs"
+NAMES = sorted(path.stem for path in PROGRAMS.glob("*.py"))
+GRAPH_MODE = re.compile(r"Session\(|placeholder|disable_v2_behavior|TF_USE_LEGACY_KERAS")
+
+
+def original(project, name):
+    program = project((PROGRAMS / f"{name}.py").read_text())
+    (program.root / "run").mkdir()
+    return program
+
+
+def converted(project, name):
+    program = original(project, name)
+    program.fix(native=True)
+    assert not GRAPH_MODE.search(program.read())
+    return program
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_converted_program_prints_the_recording(project, name):
+    assert_same_output(converted(project, name).run(), (PROGRAMS / f"{name}.txt").read_text())
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("name", NAMES)
+def test_recording_is_what_tensorflow_1_prints(project, name):
+    assert_same_output(original(project, name).run(tf1=True), (PROGRAMS / f"{name}.txt").read_text())
+
+
+def test_resuming_from_its_own_checkpoint_continues_the_run(project):
+    program = converted(project, "resume_training")
+    program.run()
+    assert_same_output(program.run(), (PROGRAMS / "resume_training_again.txt").read_text())
+    assert sorted(path.stem for path in program.root.glob("run/*.index")) == ["model-5", "model-6"]
+
+
+@pytest.mark.tf1
+def test_resuming_from_a_tf1_checkpoint_continues_the_run(project):
+    old, new = original(project, "resume_training"), converted(project, "resume_training")
+    old.run(tf1=True)
+    shutil.copytree(old.root / "run", new.root / "run", dirs_exist_ok=True)
+    assert_same_output(new.run(), old.run(tf1=True))
+
+
+def test_summaries_keep_their_tags_steps_and_writers(project):
+    program = converted(project, "summaries")
+    program.run()
+    program.write(
+        "events.py",
+        """
+        import glob
+        import tensorflow as tf
+
+        for path in sorted(glob.glob("logs/*/events*")):
+            for event in tf.compat.v1.train.summary_iterator(path):
+                for value in event.summary.value:
+                    print(path.split("/")[1], event.step, value.tag, "%.2f" % tf.make_ndarray(value.tensor))
+        """,
+    )
+    assert sorted(program.run("events.py").splitlines()) == [
+        "test 0 fit/input 2.00",
+        "test 0 fit/loss 4.00",
+        "test 10 fit/input 1.50",
+        "test 10 fit/loss 2.25",
+        "train 0 fit/input 2.00",
+        "train 0 fit/loss 4.00",
+        "train 1 fit/input 1.00",
+        "train 1 fit/loss 1.00",
+    ]
+
+
+def test_a_changing_batch_size_is_traced_once(project):
+    program = converted(project, "updates_in_one_run")
+    program.write("main.py", program.read() + "print(fit_critic_step.experimental_get_tracing_count())\n")
+    # A function that makes variables, here Adam's, is traced a second time straight away.
+    assert int(program.run().split()[-1]) <= 2
+
+
+def test_comments_are_kept_even_inside_a_run(project):
+    program = project("""
+        import tensorflow as tf
+
+        # the input
+        x = tf.placeholder(tf.float32)  # any shape
+        y = x + 1  # one more
+        with tf.Session() as sess:  # opened
+            print(sess.run(
+                y,  # fetched
+                {x: 1},  # fed
+            ))
+        """)
+    program.fix(native=True)
+    comments = sorted(re.findall("#.*", program.read()))
+    assert comments == ["# any shape", "# fed", "# fetched", "# one more", "# opened", "# the input"]
+    assert program.run() == "2.0\n"
