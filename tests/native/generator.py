@@ -3,6 +3,7 @@
 Some hold a trap, such as a constant that changes after the graph is built. Declining those is right too.
 """
 
+# ruff: noqa: E501  (each choice is one line of the generated program)
 import random
 from textwrap import indent
 

@@ -41,7 +41,8 @@ def test_resuming_from_its_own_checkpoint_continues_the_run(project):
     program = converted(project, "resume_training")
     program.run()
     assert_same_output(program.run(), (PROGRAMS / "resume_training_again.txt").read_text())
-    assert sorted(path.stem for path in program.root.glob("run/*.index")) == ["model-5", "model-6"]
+    # As in TF1, max_to_keep counts the checkpoints of one process.
+    assert sorted(path.stem for path in program.root.glob("run/*.index")) == [f"model-{n}" for n in (2, 3, 5, 6)]
 
 
 @pytest.mark.tf1

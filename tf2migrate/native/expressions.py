@@ -179,7 +179,8 @@ class Expressions(Machine):
     _Tuple = _Set = _List
 
     def spread(self, nodes: list[ast.expr]) -> tuple[list[Argument], bool]:
-        items, exact = [], True
+        items: list[Argument] = []
+        exact = True
         for node in nodes:
             if isinstance(node, ast.Starred):
                 inner, inner_exact = self.elements(self.evaluate(node.value), node)
@@ -383,8 +384,8 @@ class Expressions(Machine):
         for node in (inner for outer in nodes for inner in ast.walk(outer)):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and not self.module.qualname(node):
                 self.values[node] = self._Name(node)
-        for node in (inner for outer in nodes for inner in ast.walk(outer)):
-            owner = self.values.get(node.value) if isinstance(node, ast.Attribute) else None
+        for node in (inner for outer in nodes for inner in ast.walk(outer) if isinstance(inner, ast.Attribute)):
+            owner = self.values.get(node.value)
             if isinstance(owner, Instance) and (binding := owner.members.bindings.get(node.attr)):
                 self.note_read(node, binding, binding.value)
 

@@ -153,7 +153,7 @@ def _check_conditions(unit: Step, around: set[Step]) -> None:
         if outer not in around and not isinstance(outer.node, ast.With) and not is_main:
             raise Blocked(
                 outer.node,
-                "part of the graph is built under a condition or a loop that also holds a placeholder, an optimizer or a run",
+                "part of the graph is built in a branch or a loop that also holds a placeholder, an update or a run",
             )
         outer = outer.parent
 

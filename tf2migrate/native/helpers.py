@@ -9,6 +9,7 @@ from typing import Any
 
 from tf2migrate.native.calls import listed
 from tf2migrate.native.plan import COMPOUND, Helper, Plan
+from tf2migrate.native.tf_variables import Template
 from tf2migrate.native.trace import Binding, Blocked, Frame, Pieces, Read, Site, Step
 from tf2migrate.native.values import Function, Handle, Variable, holds, same
 
@@ -48,12 +49,8 @@ class _Separator:
                 )
             plan.sites[node] = firsts or sites
         for step in plan.trace.steps:
-            for binding in step.writes:
-                if (
-                    getattr(binding.value, "kind", "") == "template"
-                    and step is binding.value.step
-                    and not binding.value.called
-                ):  # type: ignore[attr-defined]
+            for template in (binding.value for binding in step.writes if isinstance(binding.value, Template)):
+                if template.step is step and not template.called:
                     raise Blocked(step.node, "this template is never called")
         plan.find_live()
 
@@ -180,7 +177,7 @@ class _Separator:
             if not (in_helper and plan.helpers[site.step.frame.node].class_name) or in_a_loop:
                 raise Blocked(
                     site.node,
-                    "this variable's shape comes from a computed tensor; write the size out, or make it in a helper function",
+                    "this variable's shape comes from a computed tensor; write the size out",
                 )
             if result and statement.value is site.node and len(module.scope(statement).bindings.get(result, ())) == 1:  # type: ignore[attr-defined]
                 plan.state_names[site.node] = result
@@ -364,8 +361,7 @@ class _Separator:
         by_position = True
         for name in names:
             if (
-                name not in given
-                and name not in frame.function.defaults
+                (name not in given and name not in frame.function.defaults)
                 or any(isinstance(a, ast.Starred) for a in frame.call.args)
                 or any(k.arg is None for k in frame.call.keywords)
             ):
@@ -415,7 +411,8 @@ class _Separator:
 
     def rename(self, helper: Helper, function: Function) -> None:
         plan = self.plan
-        callees = {f.template.given.node("func_") if f.template else f.call.func for f in helper.frames}  # type: ignore[union-attr]
+        frames: list[Any] = helper.frames
+        callees = {f.template.given.node("func_") if f.template else f.call.func for f in frames}
         for step in plan.trace.steps:
             for read in step.reads:
                 if read.value is function and read.node not in callees:

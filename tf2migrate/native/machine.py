@@ -118,7 +118,9 @@ class Machine:
         options: list[Value] = []
         for value in values:
             for option in value.options if isinstance(value, Either) else [value]:
-                if not any(same(option, other) and not isinstance(option, Seq) or option is other for other in options):
+                if not any(
+                    (same(option, other) and not isinstance(option, Seq)) or option is other for other in options
+                ):
                     options.append(option)
         if len(options) == 1:
             return options[0]

@@ -39,10 +39,7 @@ def name_locals(plan: Plan) -> None:
             ):
                 key, name = plan.key(binding), plan.local(binding)
                 if name in outside or owners.setdefault(name, key) != key:
-                    if (
-                        isinstance(binding.step.node, ast.AugAssign | ast.FunctionDef | ast.For)
-                        or unit is not binding.step
-                    ):  # type: ignore[union-attr]
+                    if unit is not binding.step or isinstance(unit.node, ast.AugAssign | ast.FunctionDef | ast.For):
                         raise Blocked(
                             binding.node or unit.node,
                             f"`{name}` names both a computed tensor and something that it is computed from",

@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import Any
 
 from tf2migrate.native.naming import name_read
-from tf2migrate.native.plan import Plan
+from tf2migrate.native.plan import COMPOUND, Plan
 from tf2migrate.native.slices import Needs, Slice, is_op
 from tf2migrate.native.staging import is_structure
 from tf2migrate.native.step_function import Group, NameClash, StepFunction
@@ -43,7 +43,7 @@ def arrange(plan: Plan, *, share: bool) -> None:
             if is_foreign and unit.node in unshareable and not (is_structure(unit) and _gathers_ops(unit)):
                 raise Blocked(
                     function.first.node,
-                    f"this runs the update of line {unit.node.lineno} together with tensors from another function or module",
+                    f"this runs the update of line {unit.node.lineno} with tensors from another function or module",
                 )
             if unit.node not in unshareable and (share or is_foreign):
                 members[unit.frame.node, frozenset(users[unit.node])].append(unit)
@@ -76,13 +76,14 @@ def _schedule(plan: Plan, function: StepFunction) -> set[Step]:
     units = function.first.units
     function.gradients = {}
     for gradient in plan.trace.gradients:
-        if (
-            gradient.step in units
-            and gradient.step.frame is function.host
-            and not isinstance(gradient.step.node, ast.For)
-        ):
-            if function.gradients.setdefault(gradient.step, gradient) is not gradient:
-                raise Blocked(gradient.node, "two gradients are taken in one statement")
+        if gradient.step not in units:
+            continue
+        if gradient.step.frame is not function.host or isinstance(gradient.step.node, COMPOUND):
+            # `tf.gradients` works in a traced function as it is.
+            if gradient.kind != "list":
+                raise Blocked(gradient.node, "this gradient is taken in another function than the step that uses it")
+        elif function.gradients.setdefault(gradient.step, gradient) is not gradient:
+            raise Blocked(gradient.node, "two gradients are taken in one statement")
     late: set[Step] = set()
     special: set[Step] = set()
     for unit, needs in units.items():
@@ -161,13 +162,11 @@ def _expected(plan: Plan, needs: Needs, own: list[Step]) -> list[tuple[str, Any,
         roots = [
             root
             for root in plan.roots(read.binding)
-            if root.step and plan.unit(root.step) is not needs.step or root.step is None
+            if (root.step and plan.unit(root.step) is not needs.step) or root.step is None
         ]
         writers = [plan.unit(root.step) for root in roots if root.step and plan.moves(root)]
-        if len(writers) < len(roots) and not all(
-            plan.moves(r) or (isinstance(r.value, Placeholder) and r.value.name == plan.local(read.binding))
-            for r in roots
-        ):  # type: ignore[arg-type]
+        name = name_read(plan, read)
+        if not all(plan.moves(r) or (isinstance(r.value, Placeholder) and r.value.name == name) for r in roots):
             raise Blocked(read.node, "this may be a computed tensor or an ordinary value")
         if len(set(writers)) > 1 and len({writer in own for writer in writers}) > 1:
             raise NameClash(read.node, "this may come from either of two statements")

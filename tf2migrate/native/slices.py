@@ -1,4 +1,4 @@
-"""What each run needs: the statements, the placeholders and the effects, and whether moving them keeps their meaning."""
+"""What each run needs: statements, placeholders and effects, and whether moving them keeps their meaning."""
 
 from __future__ import annotations
 
@@ -245,10 +245,9 @@ class Slicer:
                 if tensor.op == "summary" and not found.run.summary:
                     continue
                 if tensor.op != "moving_average":
-                    raise Blocked(
-                        found.node, f"this needs line {tensor.node.lineno}, but not the update that is made there too"
-                    )  # type: ignore[attr-defined]
-                switches = [source for source in tensor.inputs[1:]]
+                    line = tensor.step.node.lineno
+                    raise Blocked(found.node, f"this needs line {line}, but not the update that is made there too")
+                switches = list(tensor.inputs[1:])
                 if not switches or not all(found.run.fed.get(switch) == Const(False) for switch in switches):
                     raise Blocked(
                         found.node,

@@ -117,7 +117,7 @@ class Speller:
         items = []
         for layer, run in groupby(variables, key=lambda variable: variable.layer):
             some = list(run)
-            if layer and some == [weight for weight in layer.weights if weight.trainable]:  # type: ignore[attr-defined]
+            if layer and some == [weight for weight in layer.weights if weight.trainable]:
                 items.append(f"*{self.path(layer, frame, at)}.trainable_variables")
             else:
                 items += [self.path(variable, frame, at) for variable in some]

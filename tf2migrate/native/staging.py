@@ -56,11 +56,9 @@ def _computes(plan: Plan, step: Step) -> bool:
     if any(holds(value, is_deferred) for value in (*(binding.value for binding in step.writes), *step.changes)):
         return True
     node = step.node
-    if isinstance(node, ast.If) or (
-        isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name) and isinstance(node.value, ast.Name)
-    ):
-        if any(isinstance(binding.value, Placeholder) for binding in step.writes):
-            return True
+    is_alias = isinstance(node, ast.Assign) and all(isinstance(n, ast.Name) for n in (node.targets[0], node.value))
+    if (is_alias or isinstance(node, ast.If)) and any(isinstance(b.value, Placeholder) for b in step.writes):
+        return True
     inner = [*step.children, *(first for frame in step.frames for first in frame.steps)]
     return any(child.node in plan.graph for child in inner)
 
@@ -70,7 +68,7 @@ def _drop_unread_listings(plan: Plan) -> None:
         source for step in plan.trace.steps for r in plan.reads(step) if r.binding for source in r.binding.sources()
     }
     fetched = {r.binding for run in plan.trace.runs for r in run.step.reads}
-    statements = defaultdict(list)
+    statements: defaultdict[ast.AST, list[Binding]] = defaultdict(list)
     for step in plan.trace.steps:
         if isinstance(step.node, ast.Assign) and step.node.value in plan.trace.listings:
             statements[step.node] += step.writes
@@ -86,7 +84,9 @@ def _erase_assignments(plan: Plan) -> None:
         elif assigns and all(is_erased(binding.value) for binding in step.writes):
             plan.trace.erased.add(step.node)
         for item in step.node.items if isinstance(step.node, ast.With) else ():
-            if any(binding.node is item.optional_vars and is_erased(binding.value) for binding in step.writes):
+            if item.optional_vars and any(
+                binding.node is item.optional_vars and is_erased(binding.value) for binding in step.writes
+            ):
                 plan.dropped.add(item.optional_vars)
 
 
@@ -114,9 +114,10 @@ def _erase_passing(plan: Plan) -> None:
             and passed == step.writes
             and all(isinstance(b.node, ast.Attribute) for b in passed)
             and not step.frames
+            and plan.unit(step) is step
+            and plan.is_open(step.frame)
         ):
-            if plan.unit(step) is step and plan.is_open(step.frame):
-                plan.trace.erased.add(step.node)
+            plan.trace.erased.add(step.node)
 
 
 def _erase_parameter(plan: Plan, calls: list[Frame], name: str, is_open: bool) -> None:
@@ -246,15 +247,15 @@ def pull_in_starting_values(plan: Plan) -> None:
                 readers[source].append(step)
     moved = {plan.key(b) for step in plan.trace.steps for b in step.writes if plan.moves(b)}
     for binding, steps in readers.items():
-        step = binding.step
-        if step is None or plan.key(binding) not in moved or plan.moves(binding) or not plan.is_open(step.frame):
+        made = binding.step
+        if made is None or plan.key(binding) not in moved or plan.moves(binding) or not plan.is_open(made.frame):
             continue
-        is_simple = isinstance(step.node, ast.Assign) and len(step.writes) == 1 and plan.unit(step) is step
+        is_simple = isinstance(made.node, ast.Assign) and len(made.writes) == 1 and plan.unit(made) is made
         is_pure = (
-            not any(inner.sites or inner.side_effects for inner in step.walk()) and step.node not in plan.trace.anchored
+            not any(inner.sites or inner.side_effects for inner in made.walk()) and made.node not in plan.trace.anchored
         )
         if is_simple and is_pure and all(plan.unit(reader).node in plan.deferred for reader in steps):
-            plan.deferred.add(step.node)
+            plan.deferred.add(made.node)
 
 
 def check_what_stays(plan: Plan) -> None:

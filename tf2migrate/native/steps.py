@@ -282,7 +282,7 @@ class ModuleWriter(Writer):
         if not isinstance(run.fetch, ast.List | ast.Tuple):
             return (
                 ""
-                if run.fetch in found.omitted or is_op(run.values[run.fetch]) and is_path(run.fetch)
+                if run.fetch in found.omitted or (is_op(run.values[run.fetch]) and is_path(run.fetch))
                 else elsewhere.with_overrides(overrides, [run.fetch])
             )
         parts = [elsewhere.with_overrides(overrides, [part]) for part in run.fetch.elts if part not in found.omitted]
@@ -297,12 +297,9 @@ class ModuleWriter(Writer):
     def captured(self, found: Slice, node: ast.expr, host: Frame) -> dict[ast.AST, str]:
         """A name in the fetches has to mean the same in the step function."""
         names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
-        reads = [read for read in found.fetch.captured if read.node in names and read.binding]
-        visible = (
-            isinstance(r.binding.space, Frame)
-            and self.speller.paths.named(r.binding.space, r.binding.name, host, None, False) == r.binding.name
-            for r in reads
-        )  # type: ignore[union-attr]
+        bindings = [read.binding for read in found.fetch.captured if read.node in names and read.binding]
+        named = self.speller.paths.named
+        visible = (isinstance(b.space, Frame) and named(b.space, b.name, host, None, False) == b.name for b in bindings)
         if all(visible):
             return {}
         value = found.run.values.get(node) if found.run else None

@@ -189,7 +189,7 @@ def _match_parameters(
         parts[part] = value if by_position else [f"{new}=", *value]
     head: Pieces = [f"{{tf}}.{ADAPTED[name]}"]
     if all(parts.values()) and all(isinstance(part, ast.keyword) or new == [part] for part, new in parts.items()):
-        changed = {
+        changed: dict[ast.AST, Pieces] = {
             part: new
             for part, new in parts.items()
             if isinstance(part, ast.keyword) and new != [f"{part.arg}=", part.value]

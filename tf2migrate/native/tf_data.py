@@ -24,7 +24,7 @@ class Dataset(Handle):
     def attribute(self, m: Any, name: str, node: ast.expr) -> Value | None:
         if (self.kind, name) != ("iterator", "initializer"):
             return None
-        return m.tensor("initialize", [], node, form="op", writes=[self], record=False)  # type: ignore[no-any-return]
+        return m.tensor("initialize", [], node, form="op", writes=[self], record=False)
 
 
 def _check_arguments(call: Call) -> None:

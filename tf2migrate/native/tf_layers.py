@@ -82,7 +82,8 @@ def _add_weight(call: Call, layer: Layer, attribute: str, name: str, trainable: 
 
 
 def _weight_options(call: Call, given: Arguments, weight: Variable) -> list[Pieces]:
-    m, options = call.m, []
+    m = call.m
+    options: list[Pieces] = []
     for role in ("initializer", "regularizer"):
         name = f"{weight.attribute}_{role}"
         found = inherited(call, given, name, role)
@@ -270,5 +271,5 @@ def dropout(call: Call) -> Value:
     if chooses:
         text = ["{tf}.cond(", given.node("training"), ", lambda: ", *text, ", lambda: ", given.node("inputs"), ")"]
     call.rewrite(*text)
-    details = {"varies": True, "seed": given.value("seed"), "rank": getattr(inputs, "rank", None)}
+    details: dict[str, Any] = {"varies": True, "seed": given.value("seed"), "rank": getattr(inputs, "rank", None)}
     return call.m.tensor("dropout", [inputs, *call.values], call.node, **details)

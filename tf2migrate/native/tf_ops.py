@@ -8,7 +8,7 @@ from typing import Any
 from tf2migrate.native import symbols
 from tf2migrate.native.calls import Call, Operand, dtype_name, handles, listed
 from tf2migrate.native.machine import Argument, Machine
-from tf2migrate.native.trace import Blocked
+from tf2migrate.native.trace import Blocked, Pieces
 from tf2migrate.native.values import (
     NONE,
     Const,
@@ -120,7 +120,7 @@ def method(call: Call) -> Value:
     if call.owner.form == "static":
         return call.m.tensor("shape", [call.owner, *call.values], call.node, form="static")
     random = {"varies": True, "seed": call.keywords["seed"].value if "seed" in call.keywords else NONE}
-    details = random if call.name.endswith(".sample") else {}
+    details: dict[str, Any] = random if call.name.endswith(".sample") else {}
     return call.m.tensor("method", [call.owner, *call.values], call.node, **details)
 
 
@@ -188,6 +188,7 @@ _SCATTERS = ("scatter_update", "scatter_add", "scatter_sub")
 @handles(*(f"{where}assign{how}" for where in ("", "<tensor>.") for how in ("", "_add", "_sub")), *_SCATTERS)
 def assign(call: Call) -> Value:
     name = call.name.rpartition(".")[2]
+    target: Pieces
     if call.owner:
         given = call.given("value !use_locking name" if name == "assign" else "delta !use_locking name")
         variable, target = call.owner, [call.receiver]

@@ -208,11 +208,11 @@ def _initialize(call: Call, state: list[Any]) -> None:
         m.graph.reinitialized.append((call.node, variables, (len(m.trace.runs), m.region)))
     if any(isinstance(item, Handle) and item.kind != "metric" for item in again):
         raise Blocked(call.node, "an iterator is initialized more than once")
-    resets = [
-        Late(lambda s, item=item: s.path(item, frame, call.node) + ".reset_state()")
-        for item in again
-        if isinstance(item, Handle)
-    ]  # type: ignore[misc]
+
+    def reset(metric: Handle) -> Late:
+        return Late(lambda speller: speller.path(metric, frame, call.node) + ".reset_state()")
+
+    resets = [reset(item) for item in again if isinstance(item, Handle)]
     m.graph.initializations.setdefault(m.step.node, []).append(listed(list(resets), "; "))
 
 

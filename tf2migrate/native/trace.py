@@ -75,7 +75,8 @@ class Binding:
     merged: list[Binding] = field(default_factory=list)
 
     def sources(self) -> list[Binding]:
-        found, pending = {}, [self]
+        found: dict[Binding, None] = {}
+        pending = [self]
         while pending:
             binding = pending.pop()
             if binding not in found:
