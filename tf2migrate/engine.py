@@ -29,6 +29,7 @@ class Found(NamedTuple):
     finding: Finding
     start: int
     end: int
+    was_declined: bool = False  # it had a fix, which could not be made
 
     def diagnostic(self, source: Source) -> Diagnostic:
         _, message, fix, why_no_fix, note = self.finding
@@ -146,7 +147,8 @@ def _one_pass(module: Module, rules: Sequence[Rule], batch: Batch) -> tuple[list
                 if batch.add(editor, found.rule.code):
                     made.append(found)
             except (CannotFix, SourceError) as refusal:
-                remaining.append(found._replace(finding=found.finding._replace(fix=None, why_no_fix=str(refusal))))
+                declined = found.finding._replace(fix=None, why_no_fix=str(refusal))
+                remaining.append(found._replace(finding=declined, was_declined=True))
             except Exception as error:
                 raise RuleCrash(f"the fix of {found.rule.code}", error) from error
         if batch.edits:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -109,9 +109,7 @@ def plan(paths: Sequence[Path], settings: Settings, progress: Progress | None = 
     fixes = _fix_plainly(project, files, rules, progress)
     native = [rule for rule in rules if rule.stage is Stage.NATIVE]
     if native:
-        after_plain = _project_after(project, fixes)
-        converted = map_files(lambda path: _fix_natively(after_plain, native, fixes[path]), files, progress)
-        fixes = {fix.path: fix for fix in converted}
+        fixes = _convert(project, native, fixes, progress)
     return _assemble(project, fixes)
 
 
@@ -176,24 +174,43 @@ def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
     return FileFix(path, before, after.to_bytes(), result.history, fixed, remaining, has_own_evidence)
 
 
-def _fix_natively(project: Project, rules: Sequence[Rule], plain: FileFix) -> FileFix:
+def _convert(
+    project: Project, rules: list[Rule], plain: dict[Path, FileFix], progress: Progress | None
+) -> dict[Path, FileFix]:
+    """A program is converted whole or not at all, so a file whose conversion fails takes the others back with it."""
+    after_plain = _project_after(project, plain)
+    attempts = map_files(lambda path: _convert_file(after_plain, rules, plain[path]), list(plain), progress)
+    undone = {path for fix, failed in attempts if failed for path in after_plain.program(fix.path)}
+    return {
+        fix.path: plain[fix.path] if fix.path in undone and fix.after != plain[fix.path].after else fix
+        for fix, _ in attempts
+    }
+
+
+def _convert_file(project: Project, rules: Sequence[Rule], plain: FileFix) -> tuple[FileFix, bool]:
+    """The file with its native fix, and whether one that was planned could not be made."""
     module = project.module(plain.path)
     if module is None:
-        return plain
+        return plain, False
     try:
         result = engine.fix(module, rules, once=True)
     except engine.RuleCrash as crash:
-        plain.remaining.append(crash.diagnostic(plain.path))
-        return plain
-    if result.history:
-        original = source_from_bytes(plain.path, plain.before)
-        plain.fixed += [found.moved_back(plain.history).diagnostic(original) for found in result.applied]
-        plain.history += result.history
-        plain.after = result.module.source.to_bytes()
+        return replace(plain, remaining=[*plain.remaining, crash.diagnostic(plain.path)]), True
+    remaining = [found.diagnostic(result.module.source) for found in result.remaining]
+    if not result.history:
+        return replace(plain, remaining=plain.remaining + remaining), any(
+            found.was_declined for found in result.remaining
+        )
+    original = source_from_bytes(plain.path, plain.before)
+    converted = replace(
+        plain,
+        after=result.module.source.to_bytes(),
+        history=plain.history + result.history,
+        fixed=plain.fixed + [found.moved_back(plain.history).diagnostic(original) for found in result.applied],
         # What the plain rules said was about code that is gone.
-        plain.remaining = [diagnostic for diagnostic in plain.remaining if diagnostic.code == UNREADABLE.code]
-    plain.remaining += [found.diagnostic(result.module.source) for found in result.remaining]
-    return plain
+        remaining=[diagnostic for diagnostic in plain.remaining if diagnostic.code == UNREADABLE.code] + remaining,
+    )
+    return converted, False
 
 
 def _assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:

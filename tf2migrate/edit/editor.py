@@ -29,6 +29,7 @@ class Editor:
         self._edits: list[Edit] = []
         self._imports: list[Edit] = []
         self._claims: list[tuple[int, int]] = []
+        self._dropped_comments: list[str] = []
         self._removed: dict[ast.stmt, None] = {}
         self._calls: defaultdict[ast.Call, tuple[set[ast.AST], list[str]]] = defaultdict(lambda: (set(), []))
 
@@ -131,6 +132,10 @@ class Editor:
     def remove(self, statement: ast.stmt) -> None:
         """Its comments stay, and `pass` fills a block left empty."""
         self._removed[statement] = None
+
+    def drop_comment(self, comment: str) -> None:
+        """Lets this comment go with the code that it is on: for one that an earlier fix wrote."""
+        self._dropped_comments.append(comment)
 
     def remove_import(self, *aliases: ast.alias) -> None:
         """Pass all the names to go from one statement together."""
@@ -236,6 +241,7 @@ class Editor:
     def _lost_comments(self, edits: list[Edit]) -> list[Edit]:
         """Insertions that keep, on lines of their own, the comments that these edits would drop."""
         kept = Counter(comment for edit in edits for comment in fragments.comments_in(edit.text))
+        kept.update(self._dropped_comments)
         rescued = []
         for edit in edits:
             for comment in fragments.comments_in(self._text[edit.start : edit.end]):
