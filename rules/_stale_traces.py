@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from tf2migrate.analysis.dialect import runs_in_graph
 from tf2migrate.analysis.toggles import problems
 from tf2migrate.edit import retrace
-from tf2migrate.rule import Editor, Finding, Fix, Module
+from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module
 
 if TYPE_CHECKING:
     from tf2migrate.analysis.dry_values import Place
     from tf2migrate.analysis.toggle_traces import StaleTrace
+
+KERAS_TRAINING = ("compile", "fit", "train_on_batch")
+ONLY_COMPILE = "in graph mode only `compile` applies the change; call it again after the toggle"
 
 
 class Stale(NamedTuple):
@@ -49,7 +53,12 @@ def whereabouts(module: Module, place: Place) -> str:
 
 def _follow(stale: Stale, edit: Editor) -> None:
     for function in stale.functions:
-        retrace.decorate(function, "on_toggle", edit)
+        if isinstance(function, ast.Call) and getattr(function.func, "attr", "") in KERAS_TRAINING:
+            if runs_in_graph(edit.module):
+                raise CannotFix(ONLY_COMPILE)
+            retrace.follow_toggles(function, edit)
+        else:
+            retrace.decorate(function, "on_toggle", edit)
     for value in stale.watched:
         if not any(other is not value and edit.module.contains(other, value) for other in stale.watched):
             retrace.watch(value, edit)

@@ -13,6 +13,8 @@ from tf2migrate.analysis.values import dotted
 from tf2migrate.edit import retrace
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
+from ._stale_traces import KERAS_TRAINING
+
 if TYPE_CHECKING:
     from tf2migrate.analysis.dry_values import Place
     from tf2migrate.analysis.toggle_flags import LateWeights
@@ -25,7 +27,8 @@ def check(module: Module) -> Iterator[Finding]:
     found = module.memo(problems)
     for late in found.late_weights.values() if found else ():
         place, arguments = _where_to_fix(late)
-        if place.module is not module or runs_in_graph(module):
+        is_fixed_with_fit = found and place.node in found.stale_fits
+        if place.module is not module or is_fixed_with_fit or runs_in_graph(module):
             continue
         message = "the optimizer is built for the weights that are trained first, and raises when others are added"
         if arguments:
@@ -41,7 +44,7 @@ def _where_to_fix(late: LateWeights) -> tuple[Place, list[str]]:
     from tf2migrate.analysis.toggle_flags import is_inside, is_layer
 
     call = late.built_at.node
-    if getattr(call.func, "attr", "") in ("compile", "fit", "train_on_batch"):
+    if getattr(call.func, "attr", "") in KERAS_TRAINING:
         model = dotted(call.func.value)
         return late.built_at, [f"{model}.optimizer", model] if model else []
     for place, names in late.names:

@@ -1,17 +1,14 @@
 """`fit` and `train_on_batch` ignore a change of `.trainable` made after the model first trained."""
 
-from __future__ import annotations
-
-import ast
 from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.dialect import runs_in_graph
 from tf2migrate.analysis.toggles import problems
 from tf2migrate.edit import retrace
-from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
+from tf2migrate.rule import Finding, Fix, Module, rule
 
-from ._stale_traces import whereabouts
+from ._stale_traces import ONLY_COMPILE, whereabouts
 
 
 @rule("TFM143", "toggle-without-compile")
@@ -26,17 +23,9 @@ def check(module: Module) -> Iterator[Finding]:
             "and isn't compiled again, so training ignores the change"
         )
         if runs_in_graph(module):
-            yield Finding(at, message, why_no_fix="in graph mode only `compile` applies the change; call it again")
+            yield Finding(at, message, why_no_fix=ONLY_COMPILE)
         else:
-            fix = Fix("have training follow the flags", partial(follow_toggles, began.node), changes_results=True)
+            fix = Fix(
+                "have training follow the flags", partial(retrace.follow_toggles, began.node), changes_results=True
+            )
             yield Finding(at, message, fix)
-
-
-def follow_toggles(call: ast.Call, edit: Editor) -> None:
-    module = edit.module
-    model = getattr(call.func, "value", call)
-    if any(isinstance(node, ast.Call) for node in ast.walk(model)) or isinstance(module.function(call), ast.Lambda):
-        raise CannotFix("no statement here can name the model; call `compile` again after the toggle")
-    code = f"{retrace.helper('follow_toggles', call, edit)}({module.text(model)})"
-    insert = edit.insert_after if getattr(call.func, "attr", "") == "compile" else edit.insert_before
-    insert(module.statement(call), code)

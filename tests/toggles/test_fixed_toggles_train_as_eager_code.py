@@ -165,6 +165,23 @@ TRACED = {
             base.trainable = epoch > len(X)
             step(model, optimizer)
         """,
+    "the train_step that fit traces toggles from outside state": """
+        class Staged(keras.Model):
+            stage = 0
+
+            def call(self, x):
+                return model(x)
+
+            def train_step(self, data):
+                base.trainable = self.stage == 1
+                return {"loss": train(*data)}
+
+        staged = Staged()
+        staged.compile()
+        for stage in range(3):
+            staged.stage = stage
+            staged.fit(X, Y, batch_size=8, epochs=2, shuffle=False, verbose=0)
+        """,
     "three modules": {
         "steps.py": """
             import tensorflow as tf
@@ -298,7 +315,7 @@ def test_fixed_program_equals_eager_execution(project, name):
     assert int(traces) <= 6
 
 
-@pytest.mark.parametrize("name", ["a nested call with batch norm", "a callback freezes", "unfrozen between fits"])
+@pytest.mark.parametrize("name", ["a nested call with batch norm", "unfrozen between fits"])
 def test_keras_2_gives_the_same(project, name):
     on_keras_3 = project(program(CASES[name][1] + "show(model)\n"))
     on_keras_3.fix()

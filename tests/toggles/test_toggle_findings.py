@@ -257,6 +257,30 @@ CORRECT = {
         model.compile("adam", "mse")
         model.fit(X, Y)
     """,
+    "a train_step with constant toggles": GAN
+    + """
+    class Both(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.maker, self.critic = maker, critic
+
+        def train_step(self, x):
+            self.critic.trainable = True
+            critic_step(x)
+            self.critic.trainable = False
+            maker_step(x)
+
+    both = Both()
+    both.compile()
+    for _ in range(3):
+        both.fit(X)
+    """,
+    "fit runs eagerly": """
+    model.compile("adam", "mse", run_eagerly=True)
+    model.fit(X, Y)
+    base.trainable = False
+    model.fit(X, Y)
+    """,
     "a callback remakes the training function": """
     class Freeze(keras.callbacks.Callback):
         def on_epoch_end(self, epoch, logs=None):

@@ -32,6 +32,7 @@ from tf2migrate.analysis.values import dotted
 
 _DEEPEST_CALL = 14
 _LONG_CALL = 80
+_FIRST_MODULES, _MOST_MODULES = 15, 25
 _DESCRIPTORS = ("staticmethod", "classmethod", "property")
 _IMPURE_BUILTINS = ("input", "next", "open", "iter", "object")
 _CHANGING_METHODS = frozenset({"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"})
@@ -48,6 +49,8 @@ class Leave(Exception):
 
 
 class DryRun(Expressions):
+    interesting_words: tuple[str, ...] = ()
+
     def __init__(self, home: Module, choose: Callable[[], bool]) -> None:
         """`home` stands in for its file on disk, which may be older."""
         super().__init__(choose)
@@ -55,7 +58,7 @@ class DryRun(Expressions):
         self.stack: list[Place] = []  # the calls in progress
         self._frames: list[Frame] = []  # of the modules and functions that are running
         self._modules: dict[Path, ProjectModule] = {}
-        self._loop_depth = 0
+        self._loaded = self._loop_depth = 0
         self._at_yield: list[Callable[[Value], None]] = []
         self.effects = 0  # counts whatever makes a call worth following again
         # Long functions that only compute, such as a loss, are skipped after their second call.
@@ -96,10 +99,17 @@ class DryRun(Expressions):
             return self.home
         return self.home.project.module(path) if path.suffix in (".py", ".ipynb") else None
 
+    def _is_worth_loading(self, path: Path) -> bool:
+        """In a large project, modules past the first few are followed only if they mention something of interest."""
+        if self._loaded < _FIRST_MODULES or path == self.home.path:
+            return True
+        return self._loaded < _MOST_MODULES and self.home.project.mentions(path, *self.interesting_words)
+
     def _load(self, path: Path, name: str) -> ProjectModule:
         if path not in self._modules:
             loaded = self._modules[path] = ProjectModule(path=path, members={"__name__": self.constant(name)})
-            if module := self._module_at(path):
+            if self._is_worth_loading(path) and (module := self._module_at(path)):
+                self._loaded += 1
                 self._frames.append(Frame(module, module.tree, None, loaded.members))
                 try:
                     self.execute(module.tree.body, self._frames[-1])

@@ -1,4 +1,4 @@
-"""A dry run that knows Keras: `.trainable` flags, weight lists, optimizers, `compile` and `fit`."""
+"""A dry run that knows Keras: `.trainable` flags, weight lists and optimizers."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ SUPPORT = "tf1_support.retrace"
 VARIABLES = ("tensorflow.Variable", "tensorflow.get_variable")
 _FLAG_LISTS = ("trainable_variables", "trainable_weights", "non_trainable_variables", "non_trainable_weights")
 _LAYER_NAMES = ("layers.", "models.", "applications.", "Model", "Sequential", "Layer")
-_EPOCH = ("on_epoch_begin", "on_train_batch_begin", "on_batch_begin", "", "on_train_batch_end", "on_batch_end")
 
 # The flags that bear on one model, in the order that they were set. Empty means all trainable.
 Flags = tuple[tuple[Value, bool], ...]
@@ -39,20 +38,6 @@ class LateWeights:
     built_at: Place
     names: list[tuple[Place, dict[Value, str]]]  # see `names_in_reach`
     models: dict[Value, None] = field(default_factory=dict)  # whose weights it lacks
-
-
-@dataclass
-class KerasProblems:
-    late_weights: dict[ast.AST, LateWeights] = field(default_factory=dict)
-    # For each compile (or first fit) whose training step goes stale, itself and the toggle.
-    stale_fits: dict[ast.AST, tuple[Place, Place]] = field(default_factory=dict)
-
-
-@dataclass
-class _Training:
-    began_at: Place
-    follows_toggles: bool = False
-    traced_with: Flags | None = None
 
 
 def is_layer(value: Value) -> bool:
@@ -78,15 +63,15 @@ def may_overlap(one: Value, other: Value) -> bool:
 
 
 class FlagRun(DryRun):
-    def __init__(self, home: Module, choose: Callable[[], bool], problems: KerasProblems) -> None:
+    interesting_words = (".trainable", "tf.function", "apply_gradients")
+
+    def __init__(self, home: Module, choose: Callable[[], bool], late_weights: dict[ast.AST, LateWeights]) -> None:
         super().__init__(home, choose)
-        self._problems = problems
+        self._late_weights = late_weights
         self._flags: dict[Value, bool] = {}
         self._toggles: list[tuple[Value, Place]] = []
         self._born_frozen: set[Value] = set()
         self._built: dict[Value, LateWeights | None] = {}  # None: over everything
-        self._trainings: dict[Value, _Training] = {}
-        self._compiled_after: dict[Value, set[Value]] = {}  # the models compiled since each layer's last toggle
 
     def flags_of(self, model: Value) -> Flags:
         self.effects += 1
@@ -111,7 +96,6 @@ class FlagRun(DryRun):
         self._flags = {other: flag for other, flag in self._flags.items() if inside.isdisjoint(other.owners())}
         self._flags[layer] = self.truth(value)
         self._toggles.append((layer, place))
-        self._compiled_after[layer] = set()
 
     def is_opaque(self, value: Value) -> bool:
         return super().is_opaque(value) and not is_layer(value)
@@ -123,8 +107,6 @@ class FlagRun(DryRun):
         if name == "trainable" and _has_flag(owner):
             self.toggle(owner, value, place)
             return
-        if name == "train_function" and owner in self._trainings:
-            self._trainings[owner].traced_with = None
         super().set_attribute(owner, name, value, place)
 
     def attribute(self, owner: Value, name: str, place: Place) -> Value:
@@ -148,8 +130,6 @@ class FlagRun(DryRun):
     def result_of(self, function: Value, call: Call) -> Value:
         result = super().result_of(function, call)
         self._note_birth(result, call)
-        if result.made_by.endswith(".LambdaCallback"):
-            result.members.update(call.keywords.items())
         return result
 
     def _note_birth(self, made: Value, call: Call) -> None:
@@ -159,14 +139,8 @@ class FlagRun(DryRun):
             self._born_frozen.add(made)
 
     def call_library(self, function: Value, call: Call) -> Value:
-        name, first = function.symbol or "", call.argument("", 0)
-        if name == f"{SUPPORT}.build_over" and first:
-            self._built.setdefault(first, None)
-        elif name == f"{SUPPORT}.follow_toggles" and first:
-            self._training(first, call).follows_toggles = True
-            self._built.setdefault(first.member("optimizer"), None)
-        elif name.endswith(".LambdaCallback"):
-            return self.result_of(function, call)
+        if function.symbol == f"{SUPPORT}.build_over" and call.arguments:
+            self.build_over_all(call.arguments[0])
         return super().call_library(function, call)
 
     def call_library_method(self, receiver: Value, name: str, call: Call) -> Value:
@@ -174,32 +148,21 @@ class FlagRun(DryRun):
             return receiver.member((name, *call.given))
         if name == "__init__":
             self._note_birth(receiver, call)
-        elif name == "compile":
-            self._compile(receiver, self._as_called(name, call))
-            return self.none
-        elif name in ("fit", "train_on_batch") and (is_layer(receiver) or receiver in self._trainings):
-            self._fit(receiver, self._as_called(name, call))
-            return Value()
-        elif name == "make_train_function" and receiver in self._trainings and call.given:
-            self._trainings[receiver].traced_with = None
-        elif name in ("apply_gradients", "apply", "minimize", "build") and _is_optimizer(receiver):
-            self._hand_over(receiver, weight_lists(call.given), call.place)
+        elif name in ("apply_gradients", "apply", "minimize", "build") and is_optimizer(receiver):
+            self.hand_over(receiver, weight_lists(call.given), call.place)
         return super().call_library_method(receiver, name, call)
 
-    def _as_called(self, name: str, call: Call) -> Call:
-        """Placed at `model.fit()` rather than at the `super().fit()` inside it."""
-        outer = self.stack[-1] if self.stack else call.place
-        is_override = getattr(getattr(outer.node, "func", None), "attr", "") == name
-        return call._replace(place=outer) if is_override else call
+    def build_over_all(self, optimizer: Value) -> None:
+        self._built.setdefault(optimizer, None)
 
-    def _hand_over(self, optimizer: Value, lists: list[WeightList], place: Place) -> None:
+    def hand_over(self, optimizer: Value, lists: list[WeightList], place: Place) -> None:
         if optimizer not in self._built:
             self._built[optimizer] = LateWeights(optimizer, lists, place, self.names_in_reach(place)) if lists else None
         if built := self._built[optimizer]:
             built.models.update({listed.model: None for listed in lists if self._is_new(listed, built.built_with)})
-            known = self._problems.late_weights.get(built.built_at.node)
+            known = self._late_weights.get(built.built_at.node)
             if len(built.models) > len(known.models if known else ()):
-                self._problems.late_weights[built.built_at.node] = built
+                self._late_weights[built.built_at.node] = built
 
     def _is_new(self, listed: WeightList, built_with: list[WeightList]) -> bool:
         overlapping = [old for old in built_with if may_overlap(old.model, listed.model)]
@@ -217,56 +180,6 @@ class FlagRun(DryRun):
         if any(not any(is_inside(layer, other) for other in frozen_now) for layer in thawed):
             return True
         return any(self._was_frozen(entry[0], before) for entry in listed.flags if entry[1] and entry not in before)
-
-    def _training(self, model: Value, call: Call) -> _Training:
-        return self._trainings.setdefault(model, _Training(call.place))
-
-    def _compile(self, model: Value, call: Call) -> None:
-        self.effects += 1
-        eagerly = call.argument("run_eagerly")
-        self._trainings[model] = _Training(call.place, follows_toggles=bool(eagerly and self.truth(eagerly)))
-        optimizer = call.argument("optimizer", 0)
-        is_named = optimizer is None or optimizer.is_python
-        model.members["optimizer"] = optimizer if optimizer and not is_named else Value(made_by="keras.optimizers.get")
-        for layer, models in self._compiled_after.items():
-            if may_overlap(layer, model):
-                models.add(model)
-
-    def _fit(self, model: Value, call: Call) -> None:
-        self._training(model, call)
-        given = call.argument("callbacks", 5)
-        callbacks = [value for value in (given.contents(through_owners=False) if given else ()) if _is_callback(value)]
-        callbacks.sort(key=lambda callback: given.parts.index(callback) if given and callback in given.parts else 0)
-        if not callbacks:
-            self._train_step(model, call)
-            return
-        for callback in callbacks:
-            callback.members["model"] = model
-        for epoch in self.elements(self.call(self.installed("range"), call.passing(Value())), 3):
-            for hook in ("on_train_begin",) * (epoch.constant == 0) + (*_EPOCH, "on_epoch_end"):
-                if not hook:
-                    self._train_step(model, call)
-                for callback in callbacks if hook else ():
-                    self.call_method(callback, hook, call.passing(epoch, Value()))
-
-    def _train_step(self, model: Value, call: Call) -> None:
-        training, flags = self._trainings[model], self.flags_of(model)
-        if training.traced_with is None or training.follows_toggles:
-            training.traced_with = flags
-        if flags == training.traced_with:
-            if _is_optimizer(model.member("optimizer")):
-                self._hand_over(model.member("optimizer"), [WeightList(model, flags)], training.began_at)
-        elif (toggle := self.last_toggle(model)) and self._is_meant_for(model, flags, training.traced_with):
-            self._problems.stale_fits.setdefault(training.began_at.node, (training.began_at, toggle))
-        if isinstance(model, Instance) and model.kind.find("train_step"):
-            self.call_method(model, "train_step", call.passing(Value()))
-        else:
-            self.call(model, call.passing(Value(), training=self.constant(True)))
-
-    def _is_meant_for(self, model: Value, now: Flags, before: Flags) -> bool:
-        """Not in a GAN, which freezes one model in order to compile another, and counts on the first not to notice."""
-        changed = {layer for layer, _ in {*now} ^ {*before}}
-        return (model, False) not in now and any(not self._compiled_after[layer] - {model} for layer in changed)
 
 
 def weight_lists(values: Iterable[Value]) -> list[WeightList]:
@@ -292,12 +205,6 @@ def _is_larger(whole: Value, part: Value) -> bool:
     return _is_known(part) and is_inside(part, whole) and any(other.made_by.endswith(weighted) for other in others)
 
 
-def _is_optimizer(value: Value) -> bool:
+def is_optimizer(value: Value) -> bool:
     name = keras_name(value.made_by) or value.made_by.removeprefix("tensorflow.")
     return name.endswith(".LossScaleOptimizer") or (name.startswith("optimizers.") and ".legacy." not in name)
-
-
-def _is_callback(value: Value) -> bool:
-    if isinstance(value, Instance):
-        return any((keras_name(base.symbol or "") or "").startswith("callbacks.") for base in value.kind.lineage())
-    return value.made_by.endswith(".LambdaCallback")

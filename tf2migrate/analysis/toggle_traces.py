@@ -17,7 +17,7 @@ from tf2migrate.analysis.toggle_flags import (
     VARIABLES,
     FlagRun,
     Flags,
-    KerasProblems,
+    LateWeights,
     WeightList,
     is_layer,
     weight_lists,
@@ -36,13 +36,16 @@ class StaleTrace:
     cause: Place
     is_variable: bool  # a tf.Variable decides
     function_name: str
-    functions: dict[Place, None] = field(default_factory=dict)  # each `tf.function` decorator or call
+    functions: dict[Place, None] = field(default_factory=dict)  # each `tf.function` or `compile`
     watched: dict[Place, None] = field(default_factory=dict)  # the expressions that read outside state
     why_no_fix: str | None = None
 
 
 @dataclass
-class Problems(KerasProblems):
+class Problems:
+    late_weights: dict[ast.AST, LateWeights] = field(default_factory=dict)
+    # For each compile (or first fit) whose training step misses a toggle made outside it: itself, and the toggle.
+    stale_fits: dict[ast.AST, tuple[Place, Place]] = field(default_factory=dict)
     stale_traces: dict[ast.AST, StaleTrace] = field(default_factory=dict)
 
     def places(self) -> Iterator[Place]:
@@ -55,7 +58,7 @@ class Problems(KerasProblems):
 
 
 @dataclass(eq=False, repr=False)
-class _Traced(Value):
+class Traced(Value):
     """A `tf.function`, or one that still waits for its function, as `tf.function(jit_compile=True)` does."""
 
     site: Any = None
@@ -68,7 +71,7 @@ class _Traced(Value):
 class _Recording:
     """One call of a traced function."""
 
-    traced: _Traced
+    traced: Traced
     depth: int
     flags: dict[Hashable, list[Flags]] = field(default_factory=dict)
     values: dict[ast.AST, list[Hashable]] = field(default_factory=dict)
@@ -90,7 +93,7 @@ class _Picked(NamedTuple):
 
 class TraceRun(FlagRun):
     def __init__(self, home: Module, choose: Callable[[], bool], problems: Problems) -> None:
-        super().__init__(home, choose, problems)
+        super().__init__(home, choose, problems.late_weights)
         self._stale = problems.stale_traces
         self._recordings: list[_Recording] = []
         self._from_variable: set[Value] = set()
@@ -100,13 +103,13 @@ class TraceRun(FlagRun):
         self._is_eager = False
 
     def is_method(self, value: Value) -> bool:
-        return isinstance(value, Function | _Traced)
+        return isinstance(value, Function | Traced)
 
     def decorate(self, decorator: Value, call: Call) -> Value:
         is_ours = (decorator.symbol or "").startswith(("tensorflow.function", SUPPORT))
         return (
             self.call(decorator, call)
-            if is_ours or isinstance(decorator, _Traced)
+            if is_ours or isinstance(decorator, Traced)
             else super().decorate(decorator, call)
         )
 
@@ -132,9 +135,9 @@ class TraceRun(FlagRun):
         return bool(self._recordings) and value in self._from_variable
 
     def attribute(self, owner: Value, name: str, place: Place) -> Value:
-        if isinstance(owner, _Traced) and owner.function and name in ("python_function", "__wrapped__"):
+        if isinstance(owner, Traced) and owner.function and name in ("python_function", "__wrapped__"):
             return owner.function
-        if isinstance(owner, Partial) and isinstance(owner.function, _Traced) and name == "python_function":
+        if isinstance(owner, Partial) and isinstance(owner.function, Traced) and name == "python_function":
             return Partial(function=owner.function.function, arguments=owner.arguments)
         value = super().attribute(owner, name, place)
         if name == "iterations" and ".optimizers." in owner.made_by:
@@ -199,10 +202,10 @@ class TraceRun(FlagRun):
             self._variable_tests.pop()
 
     def call(self, function: Value, call: Call) -> Value:
-        if isinstance(function, _Traced):
+        if isinstance(function, Traced):
             if function.function is None:
-                return _Traced(site=call.place, function=call.argument("func", 0))
-            return self.call(function.function, call) if self._is_eager else self._call_traced(function, call)
+                return Traced(site=call.place, function=call.argument("func", 0))
+            return self.call(function.function, call) if self._is_eager else self.call_traced(function, call)
         if is_layer(function) or (function.owner and not function.symbol):
             with self._training_mode(call):
                 return self._call_layer(function, call)
@@ -233,9 +236,9 @@ class TraceRun(FlagRun):
     def call_library(self, function: Value, call: Call) -> Value:
         name, first = function.symbol or "", call.argument("", 0)
         if name == "tensorflow.function":
-            return _Traced(site=call.place, function=call.argument("func", 0))
-        if name in (f"{SUPPORT}.on_toggle", f"{SUPPORT}.once_built") and isinstance(first, _Traced):
-            return _Traced(site=first.site, function=first.function, retraces=True)
+            return Traced(site=call.place, function=call.argument("func", 0))
+        if name in (f"{SUPPORT}.on_toggle", f"{SUPPORT}.once_built") and isinstance(first, Traced):
+            return Traced(site=first.site, function=first.function, retraces=True)
         if name == f"{SUPPORT}.watch" and first:
             return self.computed("watched", [self.call(first, call.passing())])
         if name.endswith("run_functions_eagerly") and first:
@@ -262,8 +265,6 @@ class TraceRun(FlagRun):
             self._use_weights(call)
         elif name in ("append", "extend"):
             call = call.passing(*map(self._picked, call.arguments))
-        elif name == "train_step" and is_layer(receiver):
-            self.depends_on(receiver, self.flags_of(receiver), call.place)
         elif "training" in call.keywords:
             return self.call(receiver.member(name), call)
         return super().call_library_method(receiver, name, call)
@@ -276,7 +277,7 @@ class TraceRun(FlagRun):
             if test not in self._variable_tests:
                 self._report_variable(test)
 
-    def _call_traced(self, traced: _Traced, call: Call) -> Value:
+    def call_traced(self, traced: Traced, call: Call) -> Value:
         assert traced.function is not None
         self.effects += 1
         key = (*map(_cache_key, call.arguments), *((name, _cache_key(each)) for name, each in call.keywords.items()))
@@ -308,14 +309,18 @@ class TraceRun(FlagRun):
             causes = Causes(trace.varying, first.changed)
             for path in first.toggles:
                 causes.follow(path)
-            self._report(toggle, False, [now.traced], causes)
+            changed = {layer for flags in now.flags[stale] for layer, _ in {*flags} ^ {*first.flags[stale][0]}}
+            self.report_toggle(now.traced, toggle, changed, causes)
+
+    def report_toggle(self, traced: Traced, toggle: Place, layers: set[Value], causes: Causes) -> None:
+        self._report(toggle, False, [traced], causes)
 
     def _report_variable(self, path: Path) -> None:
         causes = Causes(self._variable_reads, self._recordings[0].changed, of_variables=True)
         causes.follow(path)
         self._report(path[-1], True, [recording.traced for recording in self._recordings], causes)
 
-    def _report(self, cause: Place, is_variable: bool, functions: list[_Traced], causes: Causes) -> None:
+    def _report(self, cause: Place, is_variable: bool, functions: list[Traced], causes: Causes) -> None:
         # One report for each function, at the first toggle that it misses.
         key = cause.node if is_variable else functions[0].site.node
         problem = self._stale.setdefault(key, StaleTrace(cause, is_variable, _name_of(functions[0])))
@@ -361,6 +366,6 @@ def _own_layers(model: Value) -> list[Value]:
 
 
 def _name_of(value: Any) -> str:
-    while isinstance(value, _Traced | Partial):
+    while isinstance(value, Traced | Partial):
         value = value.function
-    return getattr(getattr(value, "node", None), "name", "the function")
+    return getattr(value.node, "name", "lambda") if isinstance(value, Function) else "train_step"

@@ -7,6 +7,7 @@ import contextlib
 import random
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,15 +20,16 @@ if TYPE_CHECKING:
 
 _RUNS = 24
 _MOST_STEPS = 50_000  # over all runs of one script: under a second
-_MOST_SCRIPTS = 12
-_TRAINING = ("apply_gradients", ".apply(", ".minimize(", ".fit(", "train_on_batch", ".compile(")
+_MOST_SCRIPTS = 6
+_TRAINING = ("apply_gradients", ".apply(", ".minimize(", ".fit(", "train_on_batch")
 
 
 def problems(module: Module) -> Problems | None:
     """Use through `module.memo`. Problems may lie in other modules that run with this one."""
     project, graph = module.project, module.project.graph
     scripts = [path for path in graph.users(module.path) if not graph.importers(path)] or [module.path]
-    scripts = [path for path in scripts if _may_have_problem(project, path)][:_MOST_SCRIPTS]
+    scripts.sort(key=lambda path: not project.mentions(path, "trainable"))
+    scripts = list(islice((path for path in scripts if _may_have_problem(project, path)), _MOST_SCRIPTS))
     found = None
     for script in scripts:
         # Each script is run once for the whole project, and again only for the modules that its problems touch.
@@ -43,11 +45,12 @@ def _touched(project: Project, script: Path) -> set[Path]:
 
 def _dry_runs(home: Module, script: Path, found: Problems | None = None) -> Problems:
     from tf2migrate.analysis.dry_expressions import TooLong
-    from tf2migrate.analysis.toggle_traces import Problems, TraceRun
+    from tf2migrate.analysis.toggle_fits import FitRun
+    from tf2migrate.analysis.toggle_traces import Problems
 
     found, steps = found or Problems(), 0
     for number in range(_RUNS):
-        run = TraceRun(home, _guesser(number), found)
+        run = FitRun(home, _guesser(number), found)
         with contextlib.suppress(TooLong, RecursionError):
             run.run(script)
         steps += run.steps
@@ -69,12 +72,13 @@ def _may_have_problem(project: Project, script: Path) -> bool:
         return any(project.mentions(path, *words) and project.fact(path, test) for path in paths)
 
     def decide() -> bool:
+        trains = any(project.mentions(path, *_TRAINING) for path in paths)
         if not any(project.mentions(path, "keras", ".function", "import function") for path in paths):
             return False
         if anywhere(_toggles, ".trainable ", ".trainable=", ".trainable,", 'trainable"', "trainable'"):
-            return anywhere(_trains, *_TRAINING) or anywhere(_traces, "function")
+            return trains or anywhere(_traces, "function")
         has_variable = any(project.mentions(path, "Variable(", "add_weight(", ".iterations") for path in paths)
-        return has_variable and anywhere(_traces, ".function", "import function") and anywhere(_trains, *_TRAINING)
+        return has_variable and anywhere(_traces, ".function", "import function") and trains
 
     paths = project.graph.used(script)
     return project.memo((_may_have_problem, script), decide)
@@ -82,10 +86,6 @@ def _may_have_problem(project: Project, script: Path) -> bool:
 
 def _traces(module: Module) -> bool:
     return bool(module.references("tensorflow.function"))
-
-
-def _trains(module: Module) -> bool:
-    return bool(module.method_calls("apply_gradients", "apply", "minimize", "fit", "train_on_batch"))
 
 
 def _toggles(module: Module) -> bool:

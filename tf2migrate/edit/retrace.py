@@ -30,6 +30,15 @@ def decorate(function: ast.expr, name: str, edit: Editor) -> None:
         raise CannotFix(f"this tf.function is applied somewhere else; wrap the function that it returns in {spelling}")
 
 
+def follow_toggles(call: ast.Call, edit: Editor) -> None:
+    """Does for a model's training step, given its `compile` or first `fit`, what `on_toggle` does for a function."""
+    module, model = edit.module, getattr(call.func, "value", call)
+    if any(isinstance(node, ast.Call) for node in ast.walk(model)) or isinstance(module.function(call), ast.Lambda):
+        raise CannotFix("no statement here can name the model; call `compile` again after the toggle")
+    insert = edit.insert_after if getattr(call.func, "attr", "") == "compile" else edit.insert_before
+    insert(module.statement(call), f"{helper('follow_toggles', call, edit)}({module.text(model)})")
+
+
 def watch(value: ast.expr, edit: Editor) -> None:
     """Has a traced function read the value in Python, before each call."""
     module = edit.module

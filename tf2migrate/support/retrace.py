@@ -109,7 +109,8 @@ class _Retracing:
     @_plain_python
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         trace = self._current()
-        if not trace.was_called:
+        is_first = not trace.was_called
+        if is_first:
             # A new copy, in case `get_concrete_function` traced this one with nobody noting what it watches.
             trace.function, trace.was_called = self._make(), True
             _flags.discover()
@@ -121,7 +122,7 @@ class _Retracing:
             result = trace.function(*args, **kwargs)
         finally:
             _running.guard_lists.pop()
-        if _tracing_count(trace.function) != count:
+        if is_first or _tracing_count(trace.function) != count:
             _flags.discover()
             trace.leaves = None if _flags.toggled() == before else _flags.toggled()
         elif trace.leaves is not None:
@@ -151,7 +152,8 @@ class _Retracing:
 
 
 def _tracing_count(function: Any) -> int:
-    return function.experimental_get_tracing_count()
+    """Keras 3 hides its training step in a plain function, for which this is 0."""
+    return getattr(function, "experimental_get_tracing_count", int)()
 
 
 def on_toggle(function: Any) -> Any:
@@ -199,19 +201,16 @@ def follow_toggles(model: Any) -> None:
     """Have `fit` and `train_on_batch` follow `.trainable` until the next `compile`, keeping the optimizer's state."""
     if getattr(model.train_function, "follows_toggles", False):
         return
-    functions: dict[Toggled, Any] = {}
+
+    def make() -> Any:
+        model.make_train_function(force=True)
+        made, model.train_function = model.train_function, train_function
+        return made
+
+    retracing = _Retracing(make)
 
     def train_function(*args: Any) -> Any:
-        if not functions:
-            _flags.discover()
-        toggled = _flags.toggled()
-        if toggled in functions:
-            return functions[toggled](*args)
-        model.make_train_function(force=True)
-        functions[toggled], model.train_function = model.train_function, train_function
-        logs = functions[toggled](*args)
-        _flags.discover()
-        return logs
+        return retracing(*args)
 
     vars(train_function)["follows_toggles"] = True
     model.train_function = train_function

@@ -1,7 +1,7 @@
 """Every legacy_seq2seq function: variables, outputs and gradients. Needs Keras 2 for its cells."""
 
 import numpy as np
-from recording import describe_variables, digest, fill_variables, graph_mode, numbers, old, record, tf
+from recording import ON_TF1, describe_variables, digest, fill_variables, graph_mode, numbers, old, record, tf
 
 graph_mode()
 legacy = old("tensorflow.contrib.legacy_seq2seq", "legacy_seq2seq")
@@ -36,11 +36,11 @@ def projection():
     return tf.get_variable("w", [4, 6]), tf.get_variable("b", [6])
 
 
-def buckets(**options):
+def buckets(cell=None, **options):
     weights = [tf.constant([1.0, 0.5, 0.0])] * 3
 
     def model(x, y):
-        return legacy.embedding_attention_seq2seq(x, y, rnn(), 5, 6, 3)
+        return legacy.embedding_attention_seq2seq(x, y, cell or rnn(), 5, 6, 3)
 
     return legacy.model_with_buckets(ids(1), ids(2, 3), ids(3, 3), weights, [(1, 2), (2, 3)], model, **options)
 
@@ -83,7 +83,8 @@ MODELS = {
         ids(1), {"a": ids(2), "b": ids(3)}, rnn(), {"a": rnn(), "b": rnn()}, 5, {"a": 6, "b": 7}, 3, True
     ),
     "buckets": buckets,
-    "buckets, by example": lambda: buckets(per_example_loss=True),
+    # 1.15 fails to copy a cell that an earlier bucket has built, so there each bucket gets a new one.
+    "buckets, by example": lambda: buckets(None if ON_TF1 else rnn(), per_example_loss=True),
     "losses": losses,
 }
 
