@@ -166,9 +166,10 @@ class DryRun(Expressions):
                 frame.variables[node.name] = Class(members=body_frame.variables, bases=bases, node=node)
             case ast.Import() | ast.ImportFrom():
                 for alias in node.names:
-                    value = self.from_target(frame.module.names.target(alias))
-                    if value and not value.symbol and alias.name != "*" and (alias.asname or "." not in alias.name):
-                        frame.variables[alias.asname or alias.name] = value
+                    imported = self.from_target(frame.module.names.target(alias))
+                    is_named = alias.asname or alias.name.isidentifier()
+                    if imported and not imported.symbol and is_named:
+                        frame.variables[alias.asname or alias.name] = imported
             case ast.Return(value=returned):
                 raise Leave(ast.Return, self.evaluate(returned, frame) if returned else self.none)
             case ast.Break() | ast.Continue():
