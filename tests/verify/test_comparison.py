@@ -1,5 +1,6 @@
 """What a comparison shares between the runs, where it stops, and when it refuses to say "same"."""
 
+import os
 import subprocess
 from textwrap import dedent
 
@@ -42,17 +43,18 @@ def test_every_source_of_chance_is_shared(compare, reference):
             tf.random_shuffle(tf.range(9)),
             tf.multinomial(tf.zeros([1, 50]), 4),
             tf.random_gamma([3], 2.0),
-            tf.map_fn(lambda n: n + tf.truncated_normal([]), tf.zeros([5]), parallel_iterations=1),
+            tf.map_fn(lambda n: n + tf.truncated_normal([]), tf.zeros([50])),
             tf.nn.uniform_candidate_sampler(tf.zeros([1, 1], tf.int64), 1, 4, True, 100)[0],
+            tf.train.shuffle_batch([tf.train.range_input_producer(50).dequeue()], 4, 20, 10),
             data.batch(40).make_one_shot_iterator().get_next(),
         ]
-        with tf.Session() as sess:
+        with tf.train.MonitoredSession() as sess:
             first, second, _ = (sess.run(draws) for _ in range(3))
         assert all((one != other).any() for one, other in zip(first[1:], second[1:]))
     """)
     result = compare(program, on_compat(program), *reference)
     assert result["verdict"] == "same", why(result)
-    assert (result["compared"]["values"], result["compared"]["reruns"]) == (24, 0)
+    assert (result["compared"]["values"], result["compared"]["reruns"]) == (27, 0)
 
 
 def test_shuffled_data_is_compared_in_order_and_must_stay_shuffled(compare, reference):
@@ -69,6 +71,12 @@ def test_shuffled_data_is_compared_in_order_and_must_stay_shuffled(compare, refe
     assert (result["verdict"], result["compared"]["values"]) == ("same", 3), why(result)
     unshuffled = compare(start + graph, start.replace(".shuffle(9)", "") + eager, *reference)
     assert [difference["kind"] for difference in unshuffled["differences"]] == ["order"]
+
+
+@pytest.mark.tf1
+def test_an_estimator_is_compared_through_its_shuffled_input(project, verify):
+    result = verify(project(sample("estimator")), "--tf1-python", os.environ["TF2MIGRATE_TF1_PYTHON"], "main.py")
+    assert (result["verdict"], result["compared"]["steps"]) == ("same", 4), why(result)
 
 
 def test_an_endless_program_is_stopped_and_a_long_run_is_kept_thinly(compare):

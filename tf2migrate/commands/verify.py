@@ -17,6 +17,8 @@ from tf2migrate.verify.result import Result
 from tf2migrate.verify.tree import Tree
 from tf2migrate.verify.workspace import workspace
 
+_FINDINGS_SHOWN = 3
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (SCRIPT | -m MODULE) [ARG ...]"
@@ -79,11 +81,15 @@ def _verify(program: Program, args: argparse.Namespace, settings: Settings) -> R
     if planned and planned.changes:
         fixes = counted(len(planned.fixed), "finding")
         result.notes.append(f"This was a scratch copy with {fixes} fixed. `tf2migrate fix --write` saves the fixes.")
-    if result.failure and result.failure.spots and planned and result.verdict == "failed":
-        result.notes += _open_findings(planned, result.failure.spots[0].path)
+    if planned and result.verdict in ("failed", "differs") and not result.intended_by:
+        result.notes += _open_findings(planned, result)
     return result
 
 
-def _open_findings(planned: migration.Migration, path: Path) -> list[str]:
-    count = sum(diagnostic.path == path and not diagnostic.note for diagnostic in planned.remaining)
-    return [f"{path.name} has {counted(count, 'finding')} with no automatic fix: see `tf2migrate check`."] * bool(count)
+def _open_findings(planned: migration.Migration, result: Result) -> list[str]:
+    """What the fix left in the files concerned is the likeliest cause."""
+    spots = result.failure.spots if result.failure else [difference.spot for difference in result.differences]
+    paths = {spot.path for spot in spots if spot}
+    found = [diagnostic for diagnostic in planned.remaining if diagnostic.path in paths]
+    found.sort(key=lambda diagnostic: diagnostic.note)
+    return [f"Not fixed in {each.path.name}: {each.code} {each.message}" for each in found[:_FINDINGS_SHOWN]]

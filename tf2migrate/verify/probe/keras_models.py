@@ -31,8 +31,9 @@ def install(recorder: Recorder) -> None:
 def _watch(recorder: Recorder, callbacks_module: str, module: Any) -> None:
     model_class = module.Model
     if module.__name__ == "keras.engine.training":
-        # On reference variables, standalone Keras's updates race with its gradients, and no two runs agree.
+        # Standalone Keras lets its updates race with the reads of the same step, so that no two runs agree.
         sys.modules["tensorflow"].compat.v1.enable_resource_variables()
+        hooks.wrap(module.K, "function", _reads_first)
     for_graphs = module.__name__.endswith("_v1")
     for name in _COMPUTING + _FROM_GENERATORS:
         if hasattr(model_class, name):
@@ -40,6 +41,18 @@ def _watch(recorder: Recorder, callbacks_module: str, module: Any) -> None:
     for name in _FITTING:
         if hasattr(model_class, name):
             hooks.wrap(model_class, name, functools.partial(_fit, recorder, callbacks_module, for_graphs))
+
+
+def _reads_first(function: Callable[..., Any], inputs: Any, outputs: Any, updates: Any = None, **kwargs: Any) -> Any:
+    """Orders a step as it is meant: the loss, then the weights, then the count of iterations that Adam reads."""
+    ops = [update.op for update in updates or () if hasattr(update, "op")]
+    counts = [op for op in ops if op.type == "AssignAddVariableOp" and "iterations" in op.inputs[0].name]
+    weights = [op for op in ops if op.type == "AssignVariableOp" and op.name.startswith("training")]
+    for op in weights:
+        op._add_control_input(outputs[0].op)
+    for op in counts:
+        op._add_control_inputs(weights)
+    return function(inputs, outputs, updates=updates, **kwargs)
 
 
 def _inside_keras(recorder: Recorder, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
