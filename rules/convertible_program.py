@@ -12,18 +12,16 @@ from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
 
 @rule("TFM501", "convertible-program", Stage.NATIVE)
 def check(module: Module) -> Iterator[Finding]:
-    from tf2migrate.native.program import GRAPH_MODE, outcome
+    from tf2migrate.native.program import outcome, place
 
     result = outcome(module.project, module.path)
     if module.path not in result.texts:
         return
-    marks = module.references(*GRAPH_MODE) or module.references("tensorflow")
-    at = next((mark.node for mark in marks if "Session" in mark.name), marks[-1].node if marks else (0, 0))
     if result.has_graph:
         message, title = "this program runs as a TF1 graph", "rewrite it with tf.function"
     else:
         message, title = "this program uses compat.v1 names, and needs no graph", "use the TF2 names"
-    yield Finding(at, message, Fix(title, partial(rewrite, result.texts[module.path])))
+    yield Finding(place(module), message, Fix(title, partial(rewrite, result.texts[module.path])))
 
 
 def rewrite(text: str, edit: Editor) -> None:
@@ -38,7 +36,7 @@ def rewrite(text: str, edit: Editor) -> None:
     starts = list(accumulate(map(len, old), initial=0))
     lost = Counter(comments_in(source)) - Counter(comments_in(text))
     for comment in re.findall(r"TF_USE_LEGACY_KERAS.*?(#.*)", source):
-        if hasattr(edit, "drop_comment") and lost.pop(comment, 0):
+        if lost.pop(comment, 0):
             edit.drop_comment(comment)
     for kind, first, last, new_first, new_last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if kind == "equal":

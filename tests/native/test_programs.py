@@ -10,7 +10,7 @@ from tests.projects import assert_same_output
 
 PROGRAMS = Path(__file__).parent / "programs"
 NAMES = sorted(path.stem for path in PROGRAMS.glob("*.py"))
-GRAPH_MODE = re.compile(r"Session\(|placeholder|disable_v2_behavior|TF_USE_LEGACY_KERAS")
+GRAPH_MODE = re.compile(r"Session\(|tf\.placeholder|disable_v2_behavior|TF_USE_LEGACY_KERAS|# Keras 2")
 
 
 def original(project, name):

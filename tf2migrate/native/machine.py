@@ -22,6 +22,7 @@ from tf2migrate.native.values import (
     Variable,
     holds,
     is_deferred,
+    is_initializer,
     is_plain,
     same,
     tensors_in,
@@ -126,6 +127,8 @@ class Machine:
             return options[0]
         if not any(holds(option, lambda leaf: not is_plain(leaf) or _is_tensorflow(leaf)) for option in options):
             return self._joined_data(options)
+        if all(map(is_initializer, options)) and len({tuple(t.writes) for t in tensors_in(*options)}) == 1:
+            return options[0]
         computed = [o for o in options if isinstance(o, Tensor) and not isinstance(o, Variable | Placeholder)]
         if len(computed) == len(options) and len({tensor.form for tensor in computed}) == 1:
             ranks = {tensor.rank for tensor in computed}

@@ -20,6 +20,7 @@ from tf2migrate.native.slices import Slicer
 from tf2migrate.native.speller import Speller
 from tf2migrate.native.steps import ModuleWriter
 from tf2migrate.native.trace import Blocked, Trace
+from tf2migrate.noqa import silenced
 
 GRAPH_MODE = tuple(
     f"tensorflow.{name}"
@@ -77,6 +78,11 @@ def convert(project: Project, paths: tuple[Path, ...]) -> Outcome:
         for path, text in texts.items():
             if path not in project.selected:
                 raise Blocked(first, f"{path.name} would have to change too, and it isn't among the files given")
+            module = modules[path]
+            if not _involves_tensorflow(project, path):
+                raise Blocked(first, f"{path.name} would have to change too, and other programs may use it")
+            if len(texts) > 1 and silenced(module.source, *place(module), "TFM501"):
+                raise Blocked(first, f"{path.name} would have to change too, and it has a noqa comment")
             _check_syntax(text, first)
         return Outcome(texts, has_graph=bool(marks))
     except RecursionError:
@@ -92,6 +98,13 @@ def convert(project: Project, paths: tuple[Path, ...]) -> Outcome:
     return Outcome(
         {}, Obstacle(home.path, (start, min(end, line_end) if line_end > 0 else end), problem.reason), bool(marks)
     )
+
+
+def place(module: Module) -> tuple[int, int]:
+    """Where a module's conversion is reported."""
+    marks = module.references(*GRAPH_MODE) or module.references("tensorflow")
+    sessions = [mark for mark in marks if "Session" in mark.name]
+    return module.span((sessions or marks[-1:])[0].node) if marks else (0, 0)
 
 
 def _check_syntax(text: str, at: ast.AST) -> None:

@@ -357,5 +357,7 @@ def _omitted(plan: Plan, run: Run) -> dict[ast.AST, ast.AST | None]:
 
 def is_eager(found: Slice) -> bool:
     """Whether the fetches can simply be evaluated where the run is."""
-    in_place = not found.units and not found.placeholders and not (found.run and found.run.fed)
+    feed = found.run.feed if found.run else None
+    has_calls = feed is not None and any(isinstance(node, ast.Call) for node in ast.walk(feed))
+    in_place = not found.units and not found.placeholders and not has_calls
     return in_place and not any(tensor.op in NEEDS_TRACING for tensor in found.fetch.tensors)

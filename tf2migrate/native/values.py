@@ -201,7 +201,7 @@ def ancestors(tensors: Iterable[Tensor], *, control: bool = True) -> list[Tensor
 
 def is_deferred(value: Value) -> bool:
     """Whether this exists only while a step runs."""
-    stays = isinstance(value, Variable | Placeholder)
+    stays = isinstance(value, Variable | Placeholder) or is_initializer(value)
     return isinstance(value, Tensor) and value.varies and not stays and not value.initial_value
 
 

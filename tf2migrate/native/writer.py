@@ -229,6 +229,9 @@ class Writer:
             lines += self.under(header, body, inner, node)
             kept = len(lines) if has_code(inner) or side is Side.WHOLE else kept
             start = layout.line_end(self.source, self.module.span(body[-1])[1]) + 1
+        is_version_check = isinstance(node, ast.If) and "__version__" in self.module.text(node.test)
+        if is_version_check and all(re.fullmatch(r"\s*(pass)?|(if|else)\b[^#]*:|[\x01\x03]", line) for line in lines):
+            return above
         return [*above, *lines[:kept]]
 
     def header(self, node: Any, body: list[ast.stmt], start: int) -> Lines:
