@@ -4,6 +4,8 @@ import functools
 import importlib
 from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple
 
+import numpy as np
+
 from . import graphs, hooks, stack
 from .draws import INITIAL, Site
 from .recorder import Recorder, batches
@@ -60,7 +62,7 @@ class _Run:
         return [
             (result, facts)
             for result, facts in zip(results, self._facts)
-            if facts and (direct or not (facts["is_variable"] or facts["is_bookkeeping"]))
+            if facts and (direct or not (facts["is_variable"] or facts["is_bookkeeping"] or np.size(result) == 0))
         ]
 
     def _describe(self, tensor: Any) -> Optional[Dict[str, Any]]:
