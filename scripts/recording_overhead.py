@@ -50,10 +50,10 @@ def measure(python: str, root: Path) -> float:
             if finished.status != 0:
                 sys.exit(finished.errors)
             times[recorded].append([float(word) for word in finished.output.split()])
-    plain, recorded = ([statistics.median(column) for column in zip(*times[key], strict=True)] for key in times)
-    for name, before, after in zip(("wall", "CPU"), plain, recorded, strict=True):
+    plain, probed = ([statistics.median(column) for column in zip(*times[key], strict=True)] for key in times)
+    for name, before, after in zip(("wall", "CPU"), plain, probed, strict=True):
         print(f"{python}: {name} {before:.2f} s, recorded {after:.2f} s, {after / before:.2f} times")
-    return recorded[0] / plain[0]
+    return probed[0] / plain[0]
 
 
 def main() -> int:

@@ -56,7 +56,7 @@ class Attribution:
 
     def _label(self, value: Value) -> str:
         spot = self._original.spot(value.place) if value.place and value.step.kind == "session" else None
-        assigned = re.match(r"([\w.]+) *=[^=]", spot.code) if spot else None
+        assigned = re.match(r"([\w.]+) *[-+*/]?=[^=]", spot.code) if spot else None
         return assigned[1] if assigned else value.name or "value"
 
     def _moved(self, place: Place | None) -> Place | None:

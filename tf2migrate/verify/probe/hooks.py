@@ -41,7 +41,7 @@ class _Finder:
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
         finders = [finder for finder in sys.meta_path if finder is not _Finder and hasattr(finder, "find_spec")]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if spec is None or not spec.has_location or not hasattr(spec.loader, "exec_module"):
             return spec
         is_wanted = name in _after_import or stack.is_users(spec.origin)
