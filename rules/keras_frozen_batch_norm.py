@@ -3,19 +3,26 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_batch_norm import BATCH_NORM, frozen_in_tf1, frozen_untrained
+from tf2migrate.analysis.keras_batch_norm import BATCH_NORM, frozen_by_flag, frozen_in_tf1, frozen_untrained
+from tf2migrate.analysis.keras_evidence import doubt_about_era
 from tf2migrate.analysis.keras_uses import V1_KERAS, Use
 from tf2migrate.analysis.keras_version import is_keras2
 from tf2migrate.edit.keras_imports import spell
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
+_MODE_CHANGED = "while frozen, this layer normalized by the training batch on TF1; TF2 uses its moving statistics"
+
 
 @rule("TFM425", "keras-frozen-batch-norm")
 def check(module: Module) -> Iterator[Finding]:
     in_tf1 = frozen_in_tf1(module)
-    for use in in_tf1 or frozen_untrained(module):
+    certain = in_tf1 or frozen_untrained(module)
+    for use in () if certain else frozen_by_flag(module):
+        if use.root != V1_KERAS and (doubt := doubt_about_era(module)):
+            yield Finding(use.node, f"{_MODE_CHANGED}. {doubt}", note=True)
+    for use in certain:
         if in_tf1:
-            message = "while frozen, this layer normalized by the training batch on TF1; TF2 uses its moving statistics"
+            message = _MODE_CHANGED
         else:
             message = (
                 "this layer is frozen before it has statistics, and nothing loads any: on TF2 it does nothing,"

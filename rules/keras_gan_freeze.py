@@ -12,7 +12,7 @@ from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 @rule("TFM421", "keras-gan-freeze")
 def check(module: Module) -> Iterator[Finding]:
-    found, can_toggle = mismatches(module)
+    found, can_toggle, _ = mismatches(module)
     if not found or not near_keras(module) or on_keras2(module):
         return
     for mismatch in found:

@@ -5,10 +5,17 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_metric_keys import OLD_KEYS, compiled_metrics, key_reads, keys_read
+from tf2migrate.analysis.keras_metric_keys import (
+    OLD_KEYS,
+    compiled_metrics,
+    is_own_key,
+    key_reads,
+    keys_listed,
+    keys_read,
+)
 from tf2migrate.analysis.keras_uses import near_keras, program_has
 from tf2migrate.analysis.keras_version import in_graph, on_keras2
-from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 _CHANGES_RATE = re.compile(r"ReduceLROnPlateau|LearningRateScheduler")
 _LOGS_OWN_RATE = re.compile(r"""\[['"]lr['"]\]\s*=|['"]lr['"]\s*:|def lr\b""")
@@ -22,7 +29,7 @@ def check(module: Module) -> Iterator[Finding]:
         old = OLD_KEYS.get(name)
         if old is None or any(other.value == old for other in metrics) or not near_keras(module):
             continue
-        place = _where_read(module, old)
+        place = _where_read(module, old) or (keys_listed(module) if module.dialect is Dialect.TF1 else None)
         if place and not _is_read_or_given(module, name, old) and not in_graph(module):
             message = f'this metric is now logged as "{name}", and {place} looks for "{old}"'
             yield Finding(metric, message, Fix(f'compile it as "{old}"', partial(_write, metric, old)))
@@ -44,8 +51,7 @@ def _where_read(module: Module, key: str) -> str | None:
 
 def _is_read_or_given(module: Module, name: str, old: str) -> bool:
     """Whether the program also knows the new key, or has a metric of its own under the old one."""
-    own_metric = re.compile(rf"""name\s*=\s*['"]{old}['"]|def {old}\(|\[['"](?:val_)?{old}['"]\]\s*=[^=]""")
-    return _where_read(module, name) is not None or program_has(module, own_metric)
+    return _where_read(module, name) is not None or is_own_key(module, old)
 
 
 def _is_rate_renamed(module: Module) -> bool:

@@ -12,7 +12,7 @@ from tf2migrate.analysis.keras_uses import STANDALONE, TF_KERAS, Use, keras_uses
 from tf2migrate.analysis.keras_version import in_graph, is_keras2
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api
-from tf2migrate.edit.keras_imports import repoint, spell
+from tf2migrate.edit.keras_imports import merge, merges, repoint, spell
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 _ADVICE = {
@@ -42,8 +42,9 @@ def check(module: Module) -> Iterator[Finding]:
                 yield _gone(use)
             elif target and target != _present(use):
                 moves.setdefault(module.statement(alias), {})[alias] = target
+    hosts = merges(module, moves)
     for statement, targets in moves.items():
-        yield _moved_import(module, statement, targets)
+        yield _moved_import(module, statement, targets, hosts.get(statement))
     moving = {alias for targets in moves.values() for alias in targets}
     for use in uses:
         if isinstance(use.node, ast.alias) or keras_names.alias_of(module, use) in moving:
@@ -107,14 +108,16 @@ def _is_from_star(module: Module, use: Use) -> bool:
     return not any(keras_table.exact(offer.name) and _target(module, offer) == _present(offer) for offer in offers)
 
 
-def _moved_import(module: Module, statement: ast.stmt, targets: dict[ast.alias, str]) -> Finding:
+def _moved_import(module: Module, statement: ast.stmt, targets: dict[ast.alias, str], host: ast.stmt | None) -> Finding:
     assert isinstance(statement, ast.Import | ast.ImportFrom)
     alias, target = next(iter(targets.items()))
     old = (module.qualname(alias) or "").replace("tensorflow.", "tf.", 1)
     entry = keras_table.lookup(keras_table.home(old.partition("keras.")[2]))
     has_lost = entry is not None and entry.is_module and entry.is_in(Api.KERAS3) and old == f"keras.{entry.name}"
     message = f"{old} has lost functions that this file uses" if has_lost else f"{old} has moved"
-    fix = Fix(f"import {target}", lambda edit: repoint(edit, statement, targets))
+    fix = Fix(
+        f"import {target}", lambda edit: merge(edit, statement, host) if host else repoint(edit, statement, targets)
+    )
     return Finding(alias, message, fix)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from tf2migrate.analysis import keras_optimizers
 from tf2migrate.analysis.keras_evidence import doubt_about_era
+from tf2migrate.analysis.keras_optimizer_uses import shared_optimizers
 from tf2migrate.analysis.keras_optimizers import STANDALONE_DEFAULTS, is_legacy, is_standalone
 from tf2migrate.analysis.keras_uses import Use, near_keras
 from tf2migrate.analysis.keras_version import in_graph, is_keras2, on_keras2
@@ -45,9 +46,11 @@ def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Findi
         fix = Fix("pass global_clipnorm=", partial(rename, call, "clipnorm", "global_clipnorm"))
         yield Finding(norm, "Keras 2.2 clipped all gradients together; clipnorm= now clips each by itself", fix)
     if is_keras2(module, use):
-        needs_legacy = in_graph(module) or (is_tf1 and name in _OTHER_FORMULA)
+        is_shared = call in shared_optimizers(module)
+        needs_legacy = in_graph(module) or is_shared or (is_tf1 and name in _OTHER_FORMULA)
         if needs_legacy and not is_legacy(use):
             problem = "doesn't work in graph mode" if in_graph(module) else "takes other steps than it did"
+            problem = "can train only one model" if is_shared else problem
             yield Finding(
                 use.node,
                 f"today's {name} {problem}",

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
+from tf2migrate.analysis.keras_optimizer_uses import IndirectCall, indirect_calls
 from tf2migrate.analysis.keras_optimizers import decay_of, default_rate, is_legacy, optimizer_calls
 from tf2migrate.analysis.keras_uses import Use
-from tf2migrate.analysis.keras_version import is_keras2
+from tf2migrate.analysis.keras_version import in_graph, is_keras2
 from tf2migrate.analysis.values import argument
 from tf2migrate.edit.keras_calls import drop, rename
 from tf2migrate.edit.keras_imports import spell_beside, use_legacy_optimizer
@@ -16,6 +17,9 @@ from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 @rule("TFM422", "keras-rate-keyword")
 def check(module: Module) -> Iterator[Finding]:
+    for indirect in indirect_calls(module):
+        if not is_guarded(module, indirect.call):
+            yield from _indirect(module, indirect)
     for use, call, name in optimizer_calls(module):
         rate, decay = argument(call, "lr"), argument(call, "decay")
         if not (rate or decay) or is_guarded(module, call):
@@ -36,6 +40,26 @@ def check(module: Module) -> Iterator[Finding]:
         elif decay:
             fix = Fix("use the InverseTimeDecay schedule", partial(_use_schedule, use, call, name, decay))
             yield Finding(decay, "Keras 3 ignores decay=, so the rate never falls", fix)
+
+
+def _indirect(module: Module, indirect: IndirectCall) -> Iterator[Finding]:
+    call, classes, only_needs_renaming = indirect
+    current = [use for use in classes if not (is_legacy(use) and is_keras2(module, use))]
+    message = "current optimizers refuse or ignore lr= and decay="
+    if classes and not current:
+        return
+    if current and all(is_keras2(module, use) for use in current) and (in_graph(module) or not only_needs_renaming):
+        yield Finding(call, message, Fix("use the legacy optimizers", partial(_use_legacy_optimizers, current)))
+    elif argument(call, "lr"):
+        yield Finding(call, message, Fix("pass learning_rate=", partial(rename, call, "lr", "learning_rate")))
+    else:
+        why = "they arrive indirectly; pass learning_rate=, and for decay an InverseTimeDecay schedule as the rate"
+        yield Finding(call, message, why_no_fix=why)
+
+
+def _use_legacy_optimizers(uses: list[Use], edit: Editor) -> None:
+    for use in dict.fromkeys(uses):
+        use_legacy_optimizer(use, use.home.rpartition(".")[2], edit)
 
 
 def _use_schedule(use: Use, call: ast.Call, name: str, decay: ast.expr, edit: Editor) -> None:

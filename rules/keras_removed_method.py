@@ -1,23 +1,33 @@
 """A method or attribute of Keras models, optimizers or the backend is gone."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.keras_evidence import removed_method_calls, written_for_keras2
 from tf2migrate.analysis.keras_model_causes import FEEDING_METHODS, WORKER_DEFAULTS, is_fed_model
-from tf2migrate.analysis.keras_models import is_model, is_optimizer, output_units, receiver
+from tf2migrate.analysis.keras_models import (
+    base_homes,
+    classes_of,
+    is_model,
+    is_optimizer,
+    output_units,
+    overrides,
+    receiver,
+)
 from tf2migrate.analysis.keras_names import DIM_ORDERING
-from tf2migrate.analysis.keras_uses import all_keras_calls, keras_calls, near_keras
-from tf2migrate.analysis.keras_version import on_keras2
-from tf2migrate.analysis.values import argument, constant, has_star_arguments
+from tf2migrate.analysis.keras_uses import all_keras_calls, keras_calls, near_keras, program_has
+from tf2migrate.analysis.keras_version import in_graph, on_keras2
+from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, value_of
 from tf2migrate.edit.keras_calls import drop, name_arguments, rename
 from tf2migrate.edit.keras_imports import spell_home
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
 
 _FIT_GENERATOR = ("x", "steps_per_epoch", "epochs", "verbose", "callbacks", "validation_data", "validation_steps")
 _DATA_FORMATS = {"tf": "channels_last", "th": "channels_first"}
+_ASKS_FOR_KERAS_SHAPE = re.compile(r"""_keras_shape(?:['"]| =)""")
 _COUNTS_SAMPLES = ("samples_per_epoch", "nb_val_samples", "val_samples")
 
 
@@ -26,7 +36,15 @@ def check(module: Module) -> Iterator[Finding]:
     if "keras" not in module.source.text and not module.attributes("lr", *FEEDING_METHODS, "predict_classes"):
         return
     if near_keras(module):
-        for find in (_model_methods, _model_keywords, _learning_rate, _dim_ordering):
+        for find in (
+            _model_methods,
+            _model_keywords,
+            _learning_rate,
+            _metric_resets,
+            _keras_shapes,
+            _dimension_values,
+            _dim_ordering,
+        ):
             yield from (finding for finding in find(module) if not is_guarded(module, finding.at))  # type: ignore[arg-type]
 
 
@@ -69,7 +87,7 @@ def _is_needless(module: Module, keyword: ast.keyword) -> bool:
 
 def _learning_rate(module: Module) -> Iterator[Finding]:
     for node in module.attributes("lr"):
-        if is_optimizer(module, node.value) and not on_keras2(module):
+        if is_optimizer(module, node.value) and not overrides(module, node.value, "lr") and not on_keras2(module):
             fix = Fix("use learning_rate", lambda edit, node=node: edit.rename_attribute(node, "learning_rate"))  # type: ignore[misc]
             yield Finding(node, "a Keras 3 optimizer has no `lr`", fix)
     for call in keras_calls(module, "backend.set_value", "backend.get_value"):
@@ -81,6 +99,39 @@ def _learning_rate(module: Module) -> Iterator[Finding]:
             message = f"K.{'set' if is_setter else 'get'}_value doesn't know Keras 3's variables"
             if is_setter or written_for_keras2(module):
                 yield Finding(call, message, Fix(f"call .{method}()", partial(_use_variable_method, call, method)))
+
+
+def _metric_resets(module: Module) -> Iterator[Finding]:
+    for node in module.attributes("reset_states"):
+        is_metric = any(home.startswith("metrics.") for home in classes_of(module, node.value))
+        if is_metric and not overrides(module, node.value, node.attr) and not on_keras2(module):
+            fix = Fix("call reset_state", lambda edit, node=node: edit.rename_attribute(node, "reset_state"))  # type: ignore[misc]
+            yield Finding(node, "a Keras 3 metric has no reset_states", fix)
+
+
+def _keras_shapes(module: Module) -> Iterator[Finding]:
+    for node in module.attributes("_keras_shape"):
+        if isinstance(node.ctx, ast.Load) and not program_has(module, _ASKS_FOR_KERAS_SHAPE):
+            yield Finding(node, "_keras_shape is gone", Fix("call int_shape", partial(_use_int_shape, node)))
+
+
+def _use_int_shape(node: ast.Attribute, edit: Editor) -> None:
+    edit.replace(node, f"{spell_home(edit, 'backend.int_shape', node)}({edit.module.text(node.value)})")
+
+
+def _dimension_values(module: Module) -> Iterator[Finding]:
+    """`input_shape[-1].value`, in the methods that Keras hands a shape."""
+    for node in module.attributes("value"):
+        method = module.function(node)
+        if not isinstance(method, ast.FunctionDef) or method.name not in ("build", "compute_output_shape"):
+            continue
+        size = shape = value_of(module, node.value)
+        while isinstance(shape, ast.Subscript):
+            shape = shape.value
+        is_given = shape is not size and dotted(shape) in [parameter.arg for parameter in method.args.args[1:2]]
+        if is_given and base_homes(module, module.parent(method)) and not in_graph(module):
+            fix = Fix("drop .value", lambda edit, node=node: edit.replace(node, module.text(node.value)))  # type: ignore[misc]
+            yield Finding(node, "a shape's sizes are plain integers now", fix)
 
 
 def _dim_ordering(module: Module) -> Iterator[Finding]:

@@ -38,9 +38,9 @@ def parse(name, text):
     )
 
 
-def read_cases():
+def read_cases(beside=__file__):
     cases = []
-    for path in sorted(Path(__file__).with_name("programs").glob("*.txt")):
+    for path in sorted(Path(beside).with_name("programs").glob("*.txt")):
         _, *parts = re.split(r"^=== (.+)\n", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
         cases += [parse(f"{path.stem}: {name}", text) for name, text in zip(parts[::2], parts[1::2], strict=True)]
     return cases

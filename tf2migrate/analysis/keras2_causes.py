@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.analysis import keras_batch_norm, keras_names
-from tf2migrate.analysis.dialect import runs_in_graph
+from tf2migrate.analysis.dialect import Dialect, runs_eagerly, runs_in_graph
 from tf2migrate.analysis.freezes import serves_only_a_freeze
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.keras_arguments import argument_causes
-from tf2migrate.analysis.keras_evidence import graph_use
+from tf2migrate.analysis.keras_evidence import graph_use, written_for_keras2
 from tf2migrate.analysis.keras_files import file_causes
 from tf2migrate.analysis.keras_model_causes import model_causes
 from tf2migrate.analysis.keras_models import trains
@@ -21,6 +21,7 @@ from tf2migrate.analysis.keras_training import mismatches
 from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, Cause, Use, keras_calls, keras_uses, near_keras, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import is_under
+from tf2migrate.analysis.values import argument, constant
 from tf2migrate.analysis.version_checks import is_spared
 from tf2migrate.api import keras_table
 
@@ -44,7 +45,18 @@ _LOADS_WEIGHTS = re.compile(r"(?:load|set)_weights")
 
 def needs_graph(module: Module) -> Cause | None:
     """What in this file's use of Keras needs eager execution off."""
-    return graph_use(module) or keras_batch_norm.frozen_in_ready_model(module)
+    return graph_use(module) or keras_batch_norm.frozen_in_ready_model(module) or _forced_phase(module)
+
+
+def _forced_phase(module: Module) -> Cause | None:
+    """Eagerly, `fit` and `predict` choose the phase themselves, whatever was set."""
+    for call in keras_calls(module, "backend.set_learning_phase"):
+        phase = constant(module, argument(call, "value", 0))
+        is_overruled = (phase == 0 and trains(module)) or (phase == 1 and module.method_calls("predict", "evaluate"))
+        is_only_one = len(keras_calls(module, "backend.set_learning_phase")) == 1
+        if is_overruled and is_only_one and module.dialect is not Dialect.TF2 and not runs_eagerly(module):
+            return Cause(call, "K.set_learning_phase", "holds for fit and predict only in graph mode")
+    return None
 
 
 def first_cause(module: Module) -> Cause | None:
@@ -112,7 +124,8 @@ def _changed_training(module: Module) -> Iterator[Cause]:
         yield Cause(use.node, "frozen batch normalization", "can use TF1's batch statistics only on Keras 2")
     if call := keras_batch_norm.trained_on_images(module):
         yield Cause(call, "batch normalization of images", "learns another moving variance on Keras 3")
-    found, can_toggle = mismatches(module)
+    found, can_toggle, _ = mismatches(module)
     for mismatch in found:
-        if mismatch.is_adversarial and not can_toggle:
+        is_lone = not mismatch.is_adversarial and mismatch.is_first_step and written_for_keras2(module)
+        if (mismatch.is_adversarial and not can_toggle) or is_lone:
             yield Cause(mismatch.call, "freezing a model after compile", "trains other weights on Keras 3")

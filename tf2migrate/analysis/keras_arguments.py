@@ -6,10 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf2migrate.analysis.keras_models import MODELS, classes_of, makes_layer
+from tf2migrate.analysis.keras_models import MODELS, base_homes, classes_of, makes_layer
 from tf2migrate.analysis.keras_uses import Cause, all_keras_calls, keras_uses, program_has
 from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.values import argument, value_of
+from tf2migrate.analysis.values import argument, dotted, value_of
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api
 
@@ -85,13 +85,15 @@ def needless_keywords(home: str) -> tuple[str, ...]:
 
 
 def slashed_names(module: Module) -> Iterator[tuple[ast.Call, list[ast.Constant]]]:
-    """The layers and models whose name has a `/`, each with the literals that put it there."""
+    """The layers, models and weights whose name has a `/`, each with the literals that put it there."""
     for keyword in module.nodes(ast.keyword) if keras_uses(module) else ():
         call = module.parent(keyword)
         literals = _slashed_literals(module, keyword.value) if keyword.arg == "name" else []
         if literals and isinstance(call, ast.Call):
             homes = classes_of(module, call)
-            if any(makes_layer(home) or home in (*MODELS, "Input", "layers.Input") for home in homes):
+            is_in_layer = base_homes(module, module.enclosing(call, ast.ClassDef))
+            is_weight = is_in_layer and dotted(call.func) in ("self.add_weight", "self.add_variable")
+            if is_weight or any(makes_layer(home) or home in (*MODELS, "Input", "layers.Input") for home in homes):
                 yield call, literals
 
 

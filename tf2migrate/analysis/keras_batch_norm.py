@@ -6,16 +6,19 @@ import ast
 import re
 
 from tf2migrate.analysis.dialect import Dialect
+from tf2migrate.analysis.keras_evidence import written_for_keras2
 from tf2migrate.analysis.keras_models import LOADERS, makes_model, trains
-from tf2migrate.analysis.keras_uses import Cause, Use, all_keras_calls, keras_calls, keras_uses, program_has
+from tf2migrate.analysis.keras_training import mismatches
+from tf2migrate.analysis.keras_uses import STANDALONE, Cause, Use, all_keras_calls, keras_calls, keras_uses, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, constant, has_star_arguments
 
 BATCH_NORM = "layers.BatchNormalization"
 _FREEZES = re.compile(r"\.trainable\s*=\s*(?!True\b|=)\w")
 _MAY_SET_WEIGHTS = re.compile(
-    r"(?:load|set)_weights|load_model|restore\(|\.assign\(|\.trainable\s*=|weights\s*=|preset"
+    r"(?:load|set)_weights|load_model|restore\(|\.assign\(|\.trainable\s*=(?!\s*False)|weights\s*=|preset"
 )
+_CHOOSES_MODE = re.compile(r"training\s*=")
 _IMAGE_LAYERS = ("layers.Conv2D", "layers.Convolution2D", "layers.Conv2DTranspose", "layers.SeparableConv2D")
 
 
@@ -33,13 +36,33 @@ def frozen_untrained(module: Module) -> list[Use]:
         use
         for use, call in all_keras_calls(module)
         if use.home == BATCH_NORM
-        and constant(module, argument(call, "trainable")) is False
+        and _is_frozen_from_birth(module, use, call)
         and not any((keyword.arg or "").endswith("initializer") for keyword in call.keywords)
         and not has_star_arguments(call)
     ]
     if found and module.dialect is not Dialect.TF2 and module.settings.from_version != "tf2" and trains(module):
         return [] if program_has(module, _MAY_SET_WEIGHTS) else found
     return []
+
+
+def frozen_by_flag(module: Module) -> list[Use]:
+    """The layers that take part in training only while a `.trainable = False` holds for them."""
+    calls = [(use, call) for use, call in all_keras_calls(module) if use.home == BATCH_NORM]
+    return [use for use, call in calls if call in mismatches(module).always_frozen]
+
+
+def _is_frozen_from_birth(module: Module, use: Use, layer: ast.Call) -> bool:
+    if constant(module, argument(layer, "trainable")) is False:
+        return use.root != STANDALONE or _has_old_spelling(module)
+    is_frozen = layer in mismatches(module).always_frozen
+    return is_frozen and _has_old_spelling(module) and not program_has(module, _CHOOSES_MODE)
+
+
+def _has_old_spelling(module: Module) -> bool:
+    """Current code freezes such layers too, so it takes something that Keras 3 refuses or warns of."""
+    calls = [call for use, call in all_keras_calls(module) if use.home != "layers.Embedding"]
+    is_sized = any(argument(call, "input_shape") or argument(call, "input_dim") for call in calls)
+    return is_sized or written_for_keras2(module)
 
 
 def frozen_in_ready_model(module: Module) -> Cause | None:

@@ -11,6 +11,7 @@ from tf2migrate.analysis.dialect import Dialect
 from tf2migrate.analysis.freezes import serves_only_a_freeze
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.keras_arguments import keras1_keywords
+from tf2migrate.analysis.keras_optimizer_uses import indirect_calls
 from tf2migrate.analysis.keras_session import is_in_setup, session_setups
 from tf2migrate.analysis.keras_uses import (
     STANDALONE,
@@ -122,10 +123,11 @@ def _tf1_marks(module: Module, uses: list[Use]) -> Iterator[ast.AST]:
         if argument(call, "nb_epoch") and keras_models.is_model(module, keras_models.receiver(call)):
             yield call
     compiled = {metric.value for metric in keras_metric_keys.compiled_metrics(module)}
-    if "accuracy" in compiled and "acc" not in compiled:
-        reads = list(keras_metric_keys.key_reads(module))
-        if all(key != "accuracy" for _, key in reads):
-            yield from (node for node, key in reads if key == "acc" and isinstance(module.parent(node), ast.Subscript))
+    for name, old in keras_metric_keys.OLD_KEYS.items():
+        reads = list(keras_metric_keys.key_reads(module)) if name in compiled and old not in compiled else []
+        found = [node for node, key in reads if key == old and isinstance(module.parent(node), ast.Subscript)]
+        if found and all(key != name for _, key in reads) and not keras_metric_keys.is_own_key(module, old):
+            yield from found
 
 
 def _standalone_marks(module: Module, uses: list[Use]) -> Iterator[ast.AST]:
@@ -148,7 +150,7 @@ def _is_said_to_be_tf2(module: Module) -> bool:
 
 
 def _keras2_mark(module: Module) -> str | None:
-    marks: list[ast.AST] = [*removed_method_calls(module)]
+    marks: list[ast.AST] = [*removed_method_calls(module), *(each.call for each in indirect_calls(module))]
     for use in keras_uses(module):
         entry = keras_table.lookup(use.name)
         if entry and use.root in _KERAS3_OF and not entry.is_in(_KERAS3_OF[use.root]):

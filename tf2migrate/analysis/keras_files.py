@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from tf2migrate.analysis.keras_evidence import written_for_keras2
-from tf2migrate.analysis.keras_models import LOADERS, is_model, receiver
+from tf2migrate.analysis.keras_models import LOADERS, TRAINING_METHODS, is_model, origins, receiver
 from tf2migrate.analysis.keras_uses import Cause, called_home, keras_calls
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, constant, value_of
@@ -33,9 +33,22 @@ def file_causes(module: Module) -> Iterator[Cause]:
         elif fits is None and written_for_keras2(module):
             yield Cause(call, f"{what} with any file name", f"works only on Keras 2 (Keras 3 wants {endings[0]})")
     for call in keras_calls(module, *LOADERS):
+        if _resumes_from_h5(module, call):
+            yield Cause(call, "training on from an .h5 file", "raises on Keras 3, which can't restore the optimizer")
         if written_for_keras2(module):
             problem = "reads a Keras 2 model, which Keras 3 can't rebuild with its optimizer and activations"
             yield Cause(call, called_home(module, call).rpartition(".")[2], problem)
+
+
+def _resumes_from_h5(module: Module, load: ast.Call) -> bool:
+    def is_used_by(*methods: str) -> bool:
+        return any(
+            made is load for call in module.method_calls(*methods) for _, made in origins(module, receiver(call))
+        )
+
+    path = argument(load, "filepath", 0)
+    is_h5 = path is not None and _tail(module, path)[0].endswith(_MODEL_ENDINGS[1:])
+    return is_h5 and is_used_by(*TRAINING_METHODS) and not is_used_by("compile")
 
 
 def _file_calls(module: Module) -> Iterator[tuple[ast.Call, str, ast.expr | None, tuple[str, ...]]]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.analysis.keras_models import compile_calls
+from tf2migrate.analysis.keras_uses import program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, dotted, value_of
 
@@ -43,13 +44,33 @@ def keys_read(module: Module) -> dict[str, str]:
     return {key: module.place(node) for node, key in reversed(list(key_reads(module)))}
 
 
+def keys_listed(module: Module) -> str | None:
+    """Where the program goes through all of a history's keys, or a model's metric names."""
+    for node in module.attributes("history", "metrics_names"):
+        match module.parent(node):
+            case ast.Attribute(attr="keys" | "items") | ast.For() | ast.comprehension():
+                return module.place(node)
+            case ast.Call(func=ast.Name(id="print" | "sorted" | "list" | "zip")):
+                return module.place(node)
+    return None
+
+
+def is_own_key(module: Module, key: str) -> bool:
+    """Whether the program has a metric of its own under this key, or logs one."""
+    quoted = rf"""['"](?:val_)?{key}['"]"""
+    own = rf"name\s*=\s*{quoted}|(?:Accuracy|Error)\({quoted}|def {key}\(|\[{quoted}\]\s*=[^=]|return \{{.*{quoted}:"
+    return program_has(module, re.compile(own))
+
+
 def _is_key(module: Module, node: ast.Constant) -> bool:
     match module.parent(node):
         case ast.keyword(arg="monitor"):
             return True
         case ast.Subscript(value=holder, ctx=ast.Load()) | ast.Call(func=ast.Attribute(value=holder, attr="get")):
             return _holds_metrics(module, holder)
-    return str(node.value).startswith("val_") and isinstance(module.parent(node), ast.Call | ast.Assign | ast.List)
+    return str(node.value).startswith("val_") and isinstance(
+        module.parent(node), ast.Call | ast.Assign | ast.List | ast.Tuple
+    )
 
 
 def _holds_metrics(module: Module, node: ast.expr) -> bool:

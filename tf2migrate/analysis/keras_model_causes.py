@@ -10,10 +10,10 @@ from tf2migrate.analysis import keras_models, keras_symbolic
 from tf2migrate.analysis.freezes import serves_only_a_freeze
 from tf2migrate.analysis.keras_evidence import written_for_keras2
 from tf2migrate.analysis.keras_models import is_layer, is_model, origins, receiver
-from tf2migrate.analysis.keras_uses import Cause, called_home, program_has
+from tf2migrate.analysis.keras_uses import Cause, called_home, keras_calls, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.syntax import position
-from tf2migrate.analysis.values import argument, constant, dotted
+from tf2migrate.analysis.values import argument, constant, dotted, reads, value_of, writes
 
 WORKER_DEFAULTS = {"workers": 1, "use_multiprocessing": False}
 FEEDING_METHODS = ("fit", "evaluate", "predict", "fit_generator", "evaluate_generator", "predict_generator")
@@ -34,6 +34,7 @@ def model_causes(module: Module) -> Iterator[Cause]:
     yield from _feeding(module)
     yield from _shared_metrics(module)
     yield from _unfreezing(module)
+    yield from _subclasses(module)
 
 
 def _symbolic_tensors(module: Module) -> Iterator[Cause]:
@@ -43,6 +44,8 @@ def _symbolic_tensors(module: Module) -> Iterator[Cause]:
     for call in module.method_calls("add_loss", "add_metric"):
         if any(each in tensors for each in call.args):
             yield Cause(call, "a loss or metric on a symbolic tensor", "raises on Keras 3")
+    for call in keras_symbolic.passed_to_operations(module):
+        yield Cause(call, f"{dotted(call.func)} on a symbolic tensor", "raises on Keras 3")
     for call, inputs in keras_symbolic.operations(module):
         if not inputs or program_has(module, _SAVES_MODELS):
             yield Cause(call, f"{dotted(call.func)} on a symbolic tensor", "raises on Keras 3")
@@ -62,13 +65,16 @@ def _attributes(module: Module) -> Iterator[Cause]:
         on_layer = node.attr not in _GONE_FROM_MODELS and is_layer(module, node.value)
         if on_layer or (node.attr not in _GONE_FROM_LAYERS and is_model(module, node.value)):
             yield Cause(node, f".{node.attr} of a {'layer' if on_layer else 'model'}", "is not in Keras 3")
+    for node in module.attributes("input", "output"):
+        is_sequential = any(home.endswith("Sequential") for home in keras_models.classes_of(module, node.value))
+        if is_sequential and (written_for_keras2(module) or _is_never_called(module, node.value)):
+            yield Cause(node, f".{node.attr} of a Sequential model", "raises on Keras 3")
     if not written_for_keras2(module):
         return
+    for call in keras_calls(module, "utils.get_custom_objects"):
+        yield Cause(call, "get_custom_objects", "doesn't make an activation known by name on Keras 3")
     for node in module.attributes("metrics_names"):
         yield Cause(node, "metrics_names", "doesn't list the metrics on Keras 3")
-    for node in module.attributes("input", "output"):
-        if any(home.endswith("Sequential") for home in keras_models.classes_of(module, node.value)):
-            yield Cause(node, f".{node.attr} of a Sequential model", "raises on Keras 3")
     for node in module.attributes("trainable_weights", "non_trainable_weights"):
         if isinstance(node.ctx, ast.Store) and keras_models.base_homes(module, module.enclosing(node, ast.ClassDef)):
             yield Cause(node, f"setting {node.attr}", "raises on Keras 3")
@@ -77,6 +83,14 @@ def _attributes(module: Module) -> Iterator[Cause]:
             module, module.enclosing(node, ast.ClassDef)
         ):
             yield Cause(node, f"input_shape.{node.attr}", "raises on Keras 3, where a shape is a tuple")
+
+
+def _is_never_called(module: Module, model: ast.expr) -> bool:
+    """Whether the model is made here, and only ever has its attributes used."""
+    stores = writes(module, model)
+    is_local = bool(stores) and all(called_home(module, module.assigned(store)) for store in stores)
+    uses = (module.parent(read) for store in stores for read in reads(module, store))
+    return is_local and all(isinstance(use, ast.Attribute) for use in uses)
 
 
 def _may_be_own(module: Module, node: ast.Attribute) -> bool:
@@ -106,6 +120,19 @@ def _feeding(module: Module) -> Iterator[Cause]:
             parts = value.elts if isinstance(value, ast.Tuple) else [value]
             if any(isinstance(part, ast.List) for part in parts):
                 yield Cause(batch, "a batch that holds a list", "raises on Keras 3")
+    for call in module.method_calls("predict_generator"):
+        data = argument(call, "generator", 0)
+        if data and not all(isinstance(batch, ast.Tuple) for batch in _batches(module, data)):
+            yield Cause(call, "a generator of bare inputs", "raises on Keras 3, which wants tuples")
+
+
+def _batches(module: Module, data: ast.expr) -> Iterator[ast.expr | None]:
+    made = value_of(module, data)
+    if isinstance(made, ast.GeneratorExp):
+        yield made.elt
+    elif isinstance(made, ast.Call) and (found := module.definition(made.func)):
+        owner, function = found
+        yield from (each.value for each in owner.nodes(ast.Yield) if owner.function(each) is function)
 
 
 def is_fed_model(module: Module, call: ast.Call) -> bool:
@@ -142,3 +169,16 @@ def _unfreezing(module: Module) -> Iterator[Cause]:
         is_later = any(other is not True and position(earlier) < position(node) for earlier, other in flags)
         if is_news and is_later and written_for_keras2(module) and is_model(module, node.value):
             yield Cause(node, "unfreezing through the outer model", "does nothing on Keras 3")
+
+
+def _subclasses(module: Module) -> Iterator[Cause]:
+    for call in module.calls("tensorflow.Variable", "tensorflow.get_variable", "tensorflow.contrib.eager.Variable"):
+        bases = keras_models.base_homes(module, module.enclosing(call, ast.ClassDef))
+        is_in_layer = any(keras_models.makes_layer(base) or base in keras_models.MODELS for base in bases)
+        is_trainable = constant(module, argument(call, "trainable")) is not False
+        if is_in_layer and is_trainable and keras_models.is_stored_on_self(module, call) and written_for_keras2(module):
+            yield Cause(call, "a tf.Variable in a layer", "is not among its weights on Keras 3, and is never trained")
+    for method in module.nodes(ast.FunctionDef) if "def reset_states" in module.source.text else ():
+        bases = keras_models.base_homes(module, module.parent(method)) if method.name == "reset_states" else set()
+        if any(base.startswith("metrics.") for base in bases) and written_for_keras2(module):
+            yield Cause(method.args.args[0], "a metric's reset_states", "is never called by Keras 3")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from tf2migrate.analysis.keras_uses import called_home, program_has, use_of
 from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.value_flow import class_of, lineage
 from tf2migrate.analysis.values import argument, constant, dotted, value_of, writes
 
 MODELS = ("Model", "Sequential", "models.Model", "models.Sequential")
@@ -15,6 +16,7 @@ LOADERS = ("models.load_model", "saving.load_model", "models.model_from_json", "
 TRAINING_METHODS = ("fit", "fit_generator", "train_on_batch")
 _TRAINS = re.compile(r"\.(?:fit|fit_generator|train_on_batch)\(|training\s*=\s*True")
 _HAS_WEIGHTS = re.compile(r"layers\.\w*(?:Dense|Conv|Embedding|LSTM|GRU|RNN|[hrp]Normalization|PReLU|HeadAttention)")
+_OTHER_MODELS = re.compile(r"sklearn|xgboost|lightgbm|catboost|statsmodels")
 _MOST_STEPS = 6
 _KEEPS_WIDTH = ("layers.Activation", "layers.Softmax", "layers.Dropout", "layers.BatchNormalization")
 
@@ -95,7 +97,24 @@ def is_model(module: Module, node: ast.expr) -> bool:
             return True
     if any(map(makes_model, classes_of(module, node))):
         return True
-    return written is not None and any(dotted(receiver(call)) == written for call in compile_calls(module))
+    compiled = [receiver(call) for call in compile_calls(module) if written and dotted(receiver(call)) == written]
+    if any(set(writes(module, other)) & set(writes(module, node)) for other in compiled):
+        return True
+    # Elsewhere, the name may stand for another library's model.
+    return bool(compiled) and not _may_be_foreign(module, node)
+
+
+def _may_be_foreign(module: Module, node: ast.expr) -> bool:
+    made = list(origins(module, node))
+    return any(owner.called(origin) for owner, origin in made) or program_has(module, _OTHER_MODELS)
+
+
+def overrides(module: Module, node: ast.expr, name: str) -> bool:
+    """Whether the value may be of a class of the project's own that defines this method or attribute."""
+    own = [(module, holder)] if dotted(node) == "self" and (holder := module.enclosing(node, ast.ClassDef)) else []
+    own += filter(None, (class_of(owner, origin) for owner, origin in origins(module, node)))
+    definition = re.compile(rf"def {name}\b|self\.{name} =")
+    return any(definition.search(owner.text(each)) for start in own for owner, each in lineage(*start))
 
 
 def is_layer(module: Module, node: ast.expr) -> bool:
@@ -126,7 +145,7 @@ def is_optimizer(module: Module, node: ast.expr) -> bool:
 def holds_layers(module: Module, holder: ast.AST, steps: int = 3) -> bool:
     """Whether the class keeps Keras layers that have weights in its attributes, itself or through its parts."""
     for call in module.nodes(ast.Call) if steps and isinstance(holder, ast.ClassDef) else ():
-        if not module.contains(holder, call) or not _is_stored_on_self(module, call):
+        if not module.contains(holder, call) or not is_stored_on_self(module, call):
             continue
         if _HAS_WEIGHTS.match(home := called_home(module, call)) or makes_model(home):
             return True
@@ -138,7 +157,7 @@ def holds_layers(module: Module, holder: ast.AST, steps: int = 3) -> bool:
     return False
 
 
-def _is_stored_on_self(module: Module, call: ast.Call) -> bool:
+def is_stored_on_self(module: Module, call: ast.Call) -> bool:
     match module.statement(call):
         case ast.Assign(targets=[ast.Attribute(value=owner) | ast.Subscript(value=owner)]):
             return (dotted(owner) or "").partition(".")[0] == "self" and not module.call_of(call)

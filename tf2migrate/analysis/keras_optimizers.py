@@ -7,7 +7,16 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.keras_models import compile_calls, is_layer, is_model, origins, receiver
+from tf2migrate.analysis.keras_models import (
+    compile_calls,
+    is_layer,
+    is_model,
+    is_optimizer,
+    origins,
+    overrides,
+    receiver,
+)
+from tf2migrate.analysis.keras_optimizer_uses import indirect_calls, shared_optimizers
 from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, V1_KERAS, Cause, Use, all_keras_calls, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, constant, has_star_arguments, value_of
@@ -69,6 +78,11 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
             yield Cause(call, f"{name}(decay=)", "has no Keras 3 form on top of a schedule")
         if name == "Nadam" and module.dialect is Dialect.TF1:
             yield Cause(call, "Nadam", "takes other steps on Keras 3")
+        if call in shared_optimizers(module):
+            yield Cause(call, "one optimizer for several models", "raises on Keras 3")
+    for indirect in indirect_calls(module):
+        if indirect.classes and not indirect.only_needs_renaming:
+            yield Cause(indirect.call, "passing on lr or decay", "raises or is ignored on Keras 3")
     for node, name in named_optimizers(module):
         if name == "Nadam" and module.dialect is Dialect.TF1:
             yield Cause(node, "Nadam", "takes other steps on Keras 3")
@@ -77,6 +91,9 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
         made_by = [owner.called(origin) or "" for owner, origin in origins(module, given)] if given else []
         if any(name.startswith("tensorflow.train.") for name in made_by) and is_model(module, receiver(call)):
             yield Cause(call, "a tf.train optimizer in compile", "raises on Keras 3")
+    for node in module.attributes("minimize"):
+        if is_optimizer(module, node.value) and not overrides(module, node.value, node.attr):
+            yield Cause(node, f"an optimizer's {node.attr}", "is not in Keras 3")
     yield from _weights_for_tf_train(module)
 
 

@@ -10,7 +10,8 @@ from tf2migrate.analysis import keras_models
 from tf2migrate.analysis.keras_uses import called_home, keras_calls, keras_uses
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.syntax import position
-from tf2migrate.analysis.values import constant, reads, targets, value_of
+from tf2migrate.analysis.value_flow import Callee, call_receiving, callee, local_calls
+from tf2migrate.analysis.values import constant, reads, targets, value_of, writes
 from tf2migrate.api import keras_table, table
 from tf2migrate.api.keras_table import Api
 
@@ -69,6 +70,29 @@ def _symbolic(module: Module) -> set[ast.AST]:
             keras_models.is_model(module, end.value) or keras_models.is_layer(module, end.value)
         ):
             pending.append(end)
+    return _spread(module, pending)
+
+
+def passed_to_operations(module: Module) -> Iterator[ast.Call]:
+    """Calls that hand a symbolic tensor to another module's function, which applies a TensorFlow operation to it."""
+    for node in sorted(symbolic(module), key=position):
+        call = call_receiving(module, node)  # type: ignore[arg-type]
+        found = call and _helper(module, call)
+        parameter = call and found and found.module is not module and found.parameter(call, node)  # type: ignore[arg-type]
+        if call and found and parameter:
+            reached = _spread(found.module, [*found.module.uses(parameter)])
+            if any(isinstance(each, ast.Call) and _is_operation(found.module, each) for each in reached):
+                yield call
+
+
+def _helper(module: Module, call: ast.Call) -> Callee | None:
+    """The project's function that gets the call's arguments as they are. A layer's `call` gets real tensors."""
+    found = callee(module, call.func)
+    is_layer = found and keras_models.base_homes(found.module, found.module.parent(found.function))
+    return None if found and is_layer and found.function.name in ("call", "__call__") else found
+
+
+def _spread(module: Module, pending: list[ast.expr]) -> set[ast.AST]:
     found: set[ast.AST] = set()
     while pending:
         node = pending.pop()
@@ -94,7 +118,14 @@ def _computed_from(module: Module, node: ast.expr) -> Iterator[ast.expr]:
         case ast.AugAssign(target=target):
             yield from reads(module, target)
         case ast.Return():
-            yield from keras_models.callers(module, module.function(parent))
+            function = module.function(parent)
+            yield from local_calls(module, function) if isinstance(function, ast.FunctionDef) else ()
+        case ast.ListComp():
+            yield parent
+        case ast.For(target=ast.Name() as name) | ast.comprehension(target=ast.Name() as name) if parent.iter is node:
+            yield from reads(module, name)
+        case ast.Call(func=ast.Attribute(value=holder, attr="append" | "extend")) if parent.func is not node:
+            yield from (read for store in writes(module, holder) for read in reads(module, store))
         case ast.keyword(arg=name) if isinstance(call := module.parent(parent), ast.Call):
             yield from _result_of(module, call, name)
         case ast.Call(args=arguments) if node in arguments:
@@ -103,9 +134,9 @@ def _computed_from(module: Module, node: ast.expr) -> Iterator[ast.expr]:
 
 def _result_of(module: Module, call: ast.Call, passed_as: int | str | None) -> Iterator[ast.expr]:
     home = called_home(module, call)
-    found = module.definition(call.func)
-    if found and isinstance(found[1], ast.FunctionDef):
-        for index, parameter in enumerate(found[1].args.args if found[0] is module else ()):
+    found = None if home else _helper(module, call)
+    if found:
+        for index, parameter in enumerate(found.function.args.args[found.is_bound :] if found.module is module else ()):
             if passed_as in (index, parameter.arg):
                 yield from module.uses(parameter)
     elif home.startswith(("ops.", "losses.", "activations.", "layers.")):
@@ -162,13 +193,15 @@ def _may_change(module: Module, node: ast.AST) -> bool:
 
 def _may_be_other(module: Module, node: ast.expr) -> bool:
     """Whether this may also be a list, or a parameter that other callers pass a real tensor in."""
-    if isinstance(value_of(module, node), _CONTAINERS):
+    if isinstance(value_of(module, node), (*_CONTAINERS, ast.ListComp)):
         return True
     functions = [
         module.enclosing(binding, ast.FunctionDef)
         for binding in (module.bindings(node) if isinstance(node, ast.Name) else ())
         if isinstance(binding, ast.arg)
     ]
+    if any(isinstance(module.parent(function), ast.ClassDef) for function in functions if function):
+        return True
     tensors = symbolic(module)
     return any(
         not any(value in tensors for value in (*call.args, *(keyword.value for keyword in call.keywords)))

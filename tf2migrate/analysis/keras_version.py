@@ -21,7 +21,9 @@ from tf2migrate.analysis.project import Project
 VARIABLE = "TF_USE_LEGACY_KERAS"
 SETS_VARIABLE = re.compile(rf"""{VARIABLE}(?:['"]\s*(?:\]\s*=|,)\s*['"]|=)(?:1|[Tt]rue)""")
 LOADS_TENSORFLOW = re.compile(r"tensorflow|keras|^tf|^sonnet|^graph_nets|^edward")
-_MAY_HOLD_CAUSE = re.compile(r"keras|layers|rnn|seq2seq|save|load_|_generator|import \*|trainable|\bK\.|compile\(")
+_MAY_HOLD_CAUSE = re.compile(
+    r"keras|layers|rnn|seq2seq|save|load_|_generator|import \*|trainable|\bK\.|compile\(|train|\.fit\("
+)
 _MAY_NEED_GRAPH = re.compile(r"[gs]et_session|placeholder|gradients\(|learning_phase|get_updates|compile\(|\.trainable")
 
 

@@ -155,7 +155,15 @@ def _try_spares(module: Module, attempt: ast.Try, child: ast.AST) -> bool:
         version = module.settings.target_version
         tried = lost_names_in(module, attempt.body)
         return not any(is_lost and not routes.routes(name, version) for name, is_lost in tried.items())
+    if all(_changes_nothing(module, statement) for statement in attempt.body):
+        return True
     fallback = lost_names_in(module, attempt.handlers)
     alternatives = [name for name in fallback if name.startswith(("tensorflow", "tf_", "keras", "tf1_"))]
     imports = any(isinstance(item, ast.Import | ast.ImportFrom) for h in attempt.handlers for item in h.body)
     return bool(alternatives or imports) and not any(fallback.values())
+
+
+def _changes_nothing(module: Module, statement: ast.stmt) -> bool:
+    """A probe for a name, or a switch to what TF2 does anyway."""
+    value = statement.value if isinstance(statement, ast.Expr) else None
+    return isinstance(value, ast.Attribute) or module.called(value) == "tensorflow.enable_eager_execution"

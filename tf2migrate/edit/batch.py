@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 
+from tf2migrate.analysis.import_graph import SUPPORT_PACKAGE
 from tf2migrate.edit.editor import Editor
 from tf2migrate.source.text import Edit, in_order
 
@@ -41,8 +42,9 @@ class Batch:
 
     @property
     def edits(self) -> list[tuple[Edit, str]]:
-        """Each edit with its rule's code, by position; at one offset, imports come first."""
-        return sorted([*self._imports.items(), *self._edits], key=lambda item: (item[0].start, item[0].end))
+        """Each edit with its rule's code, by position; at one offset, imports come first, the support package's last."""
+        imports = sorted(self._imports.items(), key=lambda item: SUPPORT_PACKAGE in item[0].text)
+        return sorted([*imports, *self._edits], key=lambda item: (item[0].start, item[0].end))
 
     def _covers(self, first: int, last: int) -> bool:
         index = bisect_left(self._spans, (last + 1,))

@@ -116,9 +116,14 @@ def import_anchor(module: Module, statement: str, at: ast.AST) -> tuple[ast.stmt
     # Beside TensorFlow's own import, which may be inside a function on purpose.
     for holder in around:
         block = module.block(holder)
-        for item in reversed(block[: block.index(holder)]):
-            if isinstance(item, IMPORTS) and _package_of(item) in ("tensorflow", "keras", "tf_keras", SUPPORT_PACKAGE):
-                return item, True
+        before = [item for item in block[: block.index(holder)] if isinstance(item, IMPORTS)]
+        installed = [item for item in before if _package_of(item) in ("tensorflow", "keras", "tf_keras")]
+        support = [item for item in before if _package_of(item) == SUPPORT_PACKAGE]
+        if installed or support:
+            last = max(installed + support, key=position)
+            if package == SUPPORT_PACKAGE or last not in support:
+                return last, True
+            return (installed[-1], True) if installed else (support[0], False)
     if earlier and earlier[-1] is not top:
         return earlier[-1], True
     return top, False

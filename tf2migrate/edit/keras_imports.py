@@ -6,9 +6,14 @@ import ast
 import re
 
 from tf2migrate.analysis.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
+from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import V1, is_under
 from tf2migrate.analysis.scopes import bound_name
+from tf2migrate.analysis.syntax import position
 from tf2migrate.edit.editor import Editor
+from tf2migrate.edit.imports import last_of_imports
+
+_LINE_WIDTH = 88
 
 
 def spell(edit: Editor, name: str, at: ast.AST) -> str:
@@ -59,9 +64,8 @@ def repoint(edit: Editor, statement: ast.Import | ast.ImportFrom, targets: dict[
         bound = bound_name(alias)
         by_package.setdefault(package, []).append(leaf if leaf == bound else f"{leaf} as {bound}")
     moves_whole = len(targets) == len(statement.names)
-    same_names = all(target.endswith(f".{alias.name}") or alias.name == "*" for alias, target in targets.items())
-    if isinstance(statement, ast.ImportFrom) and moves_whole and same_names and len(by_package) == 1:
-        _set_module(edit, statement, next(iter(by_package)))
+    if isinstance(statement, ast.ImportFrom) and (home := _whole_move(statement, targets)):
+        _set_module(edit, statement, home)
         return
     code = "\n".join(
         f"from {package} import {', '.join(names)}" if package else "\n".join(f"import {name}" for name in names)
@@ -72,6 +76,39 @@ def repoint(edit: Editor, statement: ast.Import | ast.ImportFrom, targets: dict[
     else:
         edit.remove_import(*targets)
         edit.insert_after(statement, code)
+
+
+def merges(module: Module, moves: dict[ast.stmt, dict[ast.alias, str]]) -> dict[ast.stmt, ast.stmt]:
+    """For each `from` import that moves to the same module as one just above it, the line that has room for it."""
+    hosts: dict[tuple[ast.stmt, str], tuple[ast.stmt, int]] = {}
+    merged = {}
+    for statement in sorted(moves, key=position):
+        package = _whole_move(statement, moves[statement])
+        line = module.source.text.split("\n", statement.lineno)[statement.lineno - 1]
+        if not package or line.strip() != module.text(statement) or any(sign in line for sign in "(*"):
+            continue
+        key = last_of_imports(module, statement), package
+        width = len(line.partition(" import ")[2]) + 2
+        if key in hosts and hosts[key][1] + width <= _LINE_WIDTH:
+            merged[statement] = hosts[key][0]
+            hosts[key] = hosts[key][0], hosts[key][1] + width
+        else:
+            hosts[key] = statement, statement.col_offset + len(f"from {package} import") + width
+    return merged
+
+
+def merge(edit: Editor, statement: ast.Import | ast.ImportFrom, host: ast.stmt) -> None:
+    edit.insert(edit.module.span(host)[1], "".join(f", {edit.module.text(alias)}" for alias in statement.names))
+    edit.remove(statement)
+
+
+def _whole_move(statement: ast.stmt, targets: dict[ast.alias, str]) -> str | None:
+    """The one module that all of a `from` import's names move to, unchanged."""
+    if not isinstance(statement, ast.ImportFrom) or len(targets) != len(statement.names):
+        return None
+    packages = {target.rpartition(".")[0] for target in targets.values()}
+    same_names = all(target.endswith(f".{alias.name}") or alias.name == "*" for alias, target in targets.items())
+    return packages.pop() if same_names and len(packages) == 1 else None
 
 
 def _set_module(edit: Editor, statement: ast.ImportFrom, name: str) -> None:

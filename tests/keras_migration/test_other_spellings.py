@@ -1,0 +1,57 @@
+"""The programs in programs/: old ones print what TF 1.15 printed once fixed, and current ones are left alone."""
+
+import pytest
+
+from tests.headline.cases import read_cases
+from tests.projects import assert_same_output
+
+SHOW = """import numpy as np
+def show(label, value):
+    print(label, *["%.4f" % (round(float(v), 4) + 0.0) for v in np.ravel(value)])
+"""
+CASES = read_cases(__file__)
+old = pytest.mark.parametrize("case", [case for case in CASES if case.output], ids=lambda case: case.name)
+current = pytest.mark.parametrize("case", [case for case in CASES if not case.output], ids=lambda case: case.name)
+
+
+@old
+def test_fixed_program_prints_what_tf1_did(project, case):
+    program = project({**case.files, "show.py": SHOW})
+    program.fix()
+    assert_same_output(program.run(), case.output)
+
+
+@pytest.mark.tf1
+@old
+def test_the_recorded_output_is_tf1s(project, case):
+    assert_same_output(project({**case.files, "show.py": SHOW}).run(tf1=True), case.output)
+
+
+@current
+def test_current_code_has_no_finding(project, case):
+    assert project(case.files).check() == []
+
+
+def test_imports_that_move_to_one_module_share_a_line(project):
+    program = project("""
+        from keras.layers.core import Dense
+        from keras.layers.pooling import MaxPooling2D  # kept apart
+        from keras.layers.embeddings import Embedding as Table
+        print(Dense, MaxPooling2D, Table)
+    """)
+    program.fix()
+    assert program.read().splitlines()[:2] == [
+        "from keras.layers import Dense, Embedding as Table",
+        "from keras.layers import MaxPooling2D  # kept apart",
+    ]
+
+
+def test_a_new_import_goes_above_the_support_package(project):
+    program = project("""
+        from keras.layers.recurrent import LSTM
+        from keras.models import Sequential
+        Sequential([LSTM(1)]).compile("adagrad", "mse")
+    """)
+    program.fix()
+    lines = program.read().splitlines()
+    assert lines.index("import keras") < lines.index("from tf1_support import keras_compat")
