@@ -20,7 +20,7 @@ CASES = {
     "saver.restore(other, 'b')\nsess.run(w)  #",
     "by name": "sess.run('Variable:0')  #",
     "only placeholders": "h = x * 2\nsess.run(h + 1, {h: [[1, 1]]})  #",
-    "by identity": "y = tf.cast(x == 0, tf.float32)  #\nsess.run(y, FEED)",
+    "by identity": "y = tf.cast(x == w, tf.float32)  #\nsess.run(y, FEED)",
     "escapes": "import somewhere\nsomewhere.use(x * w)  #",
     "queue": "names = tf.train.string_input_producer(['a'])  #",
     "UPDATE_OPS": f"y = tf.layers.batch_normalization(x, training=True)\n{INIT}sess.run(y, FEED)  #",

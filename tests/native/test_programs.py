@@ -104,3 +104,16 @@ def test_comments_are_kept_even_inside_a_run(project):
     comments = sorted(re.findall("#.*", program.read()))
     assert comments == ["# any shape", "# fed", "# fetched", "# one more", "# opened", "# the input"]
     assert program.run() == "2.0\n"
+
+
+def test_comparing_a_tensor_with_a_number_stays_false_and_says_so(project):
+    program = project("""
+        import tensorflow as tf
+
+        ids = tf.placeholder(tf.int32, [2])
+        kept = tf.cast(ids, tf.float32) + 1 - tf.cast(ids == 0, tf.float32)
+        print(tf.Session().run(kept, {ids: [0, 4]}))
+        """)
+    program.fix(native=True)
+    assert "# In TF1, `ids == 0` was always False." in program.read()
+    assert program.run() == "[1. 5.]\n"

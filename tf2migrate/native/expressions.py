@@ -329,6 +329,12 @@ class Expressions(Machine):
             by_key = isinstance(op, ast.In | ast.NotIn) and isinstance(operands[1], Map) and is_plain(operands[0])
             if by_key:
                 return Unknown()
+            if self._is_tensor_against_number(node, operands):
+                always = isinstance(op, ast.NotEq)
+                remark = f"# In TF1, `{ast.unparse(node)}` was always {always}. tf.equal compares the elements."
+                self.trace.remarks[node] = [[remark]]
+                self.rewrite(node, str(always))
+                return Const(always)
             if len(operands) > 2 or operands[1] != NONE or not isinstance(operands[0], Tensor):
                 raise Blocked(node, "this compares tensors by identity in TF1, and would compare their elements in TF2")
             op = ast.Is() if isinstance(op, ast.Eq) else ast.IsNot()
@@ -345,6 +351,12 @@ class Expressions(Machine):
             if not (is_function and operands[1] == NONE):
                 return self._undecided(operands, node)
         return Const((operands[0] == operands[1]) == isinstance(op, ast.Is))
+
+    def _is_tensor_against_number(self, node: ast.Compare, operands: list[Value]) -> bool:
+        """Outside any function, so that the operands are the same kinds each time."""
+        is_simple = isinstance(node.left, ast.Name) and isinstance(node.comparators[0], ast.Constant)
+        is_equality = len(operands) == 2 and isinstance(node.ops[0], ast.Eq | ast.NotEq) and operands[1] != NONE
+        return is_simple and is_equality and is_symbolic(operands[0]) and self.frame.function is None
 
     def truth(self, value: Value, node: ast.AST) -> bool | None:
         match value:

@@ -153,7 +153,7 @@ class Writer:
             return self.compound(node, Side.WHOLE, moved=side is not Side.WHOLE)
         is_repeat = node in self._commented
         above = self.leading(node, moved=side is not Side.WHOLE)
-        remarks = self.remarks(node) if side is not Side.TRACED else self.first_time(node)
+        remarks = self.remarks(node) if side is not Side.TRACED else [*self.comparisons(node), *self.first_time(node)]
         lines = self.simple(node)
         if not lines:
             return [*above, *filter(None, [self.trailing(node).strip() * (KERAS_2 not in self.trailing(node))])]
@@ -202,6 +202,11 @@ class Writer:
         made = self.speller.agreed(site.node, map(self.speller.construct, self.plan.sites[site.node]))
         assignment = self.flush(f"{self.speller.state_name(site)} = {made}", self.margin(site.step.node))
         return [*self.remarks(site.node), *assignment]
+
+    def comparisons(self, node: ast.stmt) -> Lines:
+        """The remarks that go with a statement into its step. The others go with the state that it makes."""
+        parts = ast.walk(node) if self.plan.trace.remarks else ()
+        return [line for part in parts if isinstance(part, ast.Compare) for line in self.remarks(part)]
 
     def first_time(self, node: ast.stmt) -> Lines:
         lines: Lines = []
