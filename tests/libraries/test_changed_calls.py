@@ -1,0 +1,115 @@
+"""Calls that the libraries around TensorFlow now refuse. Each output is what TensorFlow 1.15's environment prints."""
+
+import pytest
+
+from tests.projects import assert_same_output
+
+HEAD = "import math, random\nimport numpy as np\nimport tensorflow as tf\nsess = tf.Session()\n"
+PROGRAMS = {
+    "fetched arrays as numbers": (
+        """
+w = tf.Variable([2.0])
+y = tf.nn.relu(tf.matmul(tf.ones([1, 2]), tf.ones([2, 1])) + w)
+sess.run(w.initializer)
+weight, out = sess.run([w, y])
+history = np.zeros(2)
+for step in range(2):
+    history[step] = out[0] * step
+print('%d%% %s %.1f' % (weight, weight, -out), float(w.eval(sess) + 1), math.sqrt(out), history)
+print(int(sess.run(tf.argmax(y, 1))), int(np.argmax(out, axis=-1)))
+""",
+        "2% [2.] -4.0 3.0 2.0 [0. 4.]\n0 0",
+    ),
+    "a model's parameters, in a callback and from outside": (
+        """
+class Model:
+    def __init__(self):
+        self.rate = tf.Variable([0.0])
+        self.loss = tf.reduce_sum((self.rate - 1) ** 2)
+
+    def report(self, loss, rate):
+        self.line = 'loss %.2f rate %.2f' % (loss, np.exp(rate))
+
+model = Model()
+optimizer = tf.contrib.opt.ScipyOptimizerInterface(model.loss)
+sess.run(model.rate.initializer)
+optimizer.minimize(sess, fetches=[model.loss, model.rate], loss_callback=model.report)
+rate = sess.run(model.rate)
+rate = np.exp(rate)
+print(model.line, 'error %.0f%%' % (np.abs(rate - 2) * 100))
+""",
+        "loss 0.00 rate 2.72 error 72%",
+    ),
+    "random draws as numbers": (
+        "print(int(np.searchsorted([2, 3], np.random.rand(1) * 2)), int(np.random.choice(1, 1)))",
+        "0 0",
+    ),
+    "arguments": (
+        """
+import pandas as pd
+frame = pd.DataFrame({'a': [1], 'b': [2]})
+print(pd.concat([frame, frame], 1).shape, frame.drop('a', 1).shape)
+print(random.sample({1, 2} - {1}, 1), np.sum(n for n in range(4)))
+""",
+        "(1, 4) (1, 1)\n[2] 6",
+    ),
+    "plots": (
+        """
+import matplotlib.pyplot as plt
+from matplotlib import cm
+from mpl_toolkits.mplot3d import Axes3D
+plt.style.use('seaborn-white')
+first, second = plt.figure(), plt.figure()
+first.canvas.set_window_title('loss')
+print(first.gca(projection='3d').name, Axes3D(second) in second.axes, cm.get_cmap('jet', 3).N, plt.cm.get_cmap().N)
+plt.figure()
+plt.subplot(4 / 2, 1, 1)
+plt.grid(b=True)
+plt.yscale('log', basey=2, nonposy='clip')
+print(plt.gca().get_subplotspec().get_geometry()[0], plt.gca().yaxis.get_transform().base)
+""",
+        "3d True 3 256\n2 2",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_fixed_program_gives_the_old_output(project, name):
+    text, output = PROGRAMS[name]
+    program = project(f"{HEAD}{text}\n")
+    program.fix()
+    assert_same_output(program.run(), output)
+    assert program.check() == []
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_those_are_the_old_outputs(project, name):
+    text, output = PROGRAMS[name]
+    assert_same_output(project(f"{HEAD}{text}\n").run(tf1=True), output)
+
+
+def test_a_class_count_from_mnist_labels_is_an_int(project):
+    program = project(
+        f"{HEAD}from tensorflow.examples.tutorials.mnist import input_data\n"
+        "labels = input_data.read_data_sets('data').train.labels\nclasses = np.max(labels) + 1\n"
+    )
+    program.fix()
+    assert "classes = int(np.max(labels)) + 1" in program.read()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "print(float(sess.run(tf.reduce_mean(tf.ones([2])))))",
+        "print(float(sess.run(tf.ones([2, 1]))[0, 0]), int(np.argmax(np.ones(3), axis=0)))",
+        "print(int(np.random.choice(3)), float(np.random.rand()), '%s' % np.ones(2))",
+        "a = np.zeros((2, 2))\na[0] = np.ones(2)",
+        "a = np.zeros(2)\nrows = [0, 1]\na[rows] = np.ones(2)",
+        "a = [0]\na[0] = np.ones(2)",
+        "a = np.ones(2)\na = a.sum()\nprint(float(a))",
+        "a = np.ones(2)\na[0] = 1\nprint('%d %d' % tuple(a), '%(a)s' % {'a': a})",
+    ],
+)
+def test_a_real_number_or_a_real_array_is_left_alone(project, text):
+    assert "TFM309" not in [found.code for found in project(f"{HEAD}{text}\n").check()]
