@@ -11,6 +11,7 @@ from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 _SHAPE_POSITIONS = {
     "tensorflow.get_variable": 1,
     "tensorflow.get_local_variable": 1,
+    "tensorflow.placeholder": 1,
     "tensorflow.placeholder_with_default": 1,
     "tensorflow.ensure_shape": 1,
     "tensorflow.TensorShape": 0,

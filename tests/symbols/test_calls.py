@@ -96,12 +96,21 @@ PROGRAMS = {
         " sess.run(tf.contrib.distributions.tridiag([1], [2, 2], [3])).tolist())",
         "4 1.0 10 2 (2, 1) [[2, 3], [1, 2]]",
     ),
+    "k-means": (
+        "from tensorflow.contrib.factorization import KMeans\n"
+        "points = tf.constant([[0.0], [2.0], [10.0], [12.0]])\n"
+        "*_, scores, _, start, step = KMeans(points, 2, [[1.5], [9.0]], use_mini_batch=True).training_graph()\n"
+        "sess = tf.Session()\nsess.run(tf.global_variables_initializer())\nsess.run(start)\nsess.run(step)\n"
+        "print(sess.run(scores[0]), sess.run('clusters:0').ravel())",
+        "[1.361111 0.69444466 0.1111145 2.777771 ] [ 1.1666666 10.333333 ]",
+    ),
     "float dimensions": (
         "n = 8\nhalf = n / 2\nx = tf.placeholder(tf.float32)\nx.set_shape([None, half * 3])\n"
         "print(x.shape, tf.get_variable('v', shape=(half,)).shape,"
         " tf.nn.rnn_cell.GRUCell(half).zero_state(1, tf.float32).shape)",
         "(?, 12) (4,) (1, 4)",
     ),
+    "a float in a placeholder's shape": ("print(tf.placeholder(tf.float32, [None, 8 / 2]).shape)", "(?, 4)"),
     "transposed shape read later": (
         "x = tf.placeholder(tf.float32, [None, 2, 1])\n"
         "y = tf.nn.conv1d_transpose(x, tf.ones([2, 1, 1]), output_shape=[5, 4, 1], strides=2)\n"
