@@ -42,7 +42,7 @@ class Batch:
 
     @property
     def edits(self) -> list[tuple[Edit, str]]:
-        """Each edit with its rule's code, by position; at one offset, imports come first, the support package's last."""
+        """Each edit with its rule's code, by position; at one offset, imports come first (ours last)."""
         imports = sorted(self._imports.items(), key=lambda item: SUPPORT_PACKAGE in item[0].text)
         return sorted([*imports, *self._edits], key=lambda item: (item[0].start, item[0].end))
 
