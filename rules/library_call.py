@@ -1,11 +1,11 @@
-"""An argument that Python, NumPy or pandas no longer accepts, such as random.sample of a set."""
+"""An argument that Python or NumPy no longer accepts, such as random.sample of a set."""
 
 import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.library_guards import project_defines, will_break
-from tf2migrate.analysis.values import argument, constant, value_of
+from tf2migrate.analysis.library_guards import will_break
+from tf2migrate.analysis.values import argument, value_of
 from tf2migrate.edit.moved_names import respell, spell
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
@@ -14,7 +14,7 @@ Change = tuple[ast.expr, str, Fix]
 
 @rule("TFM311", "library-call")
 def check(module: Module) -> Iterator[Finding]:
-    changes = [*_samples(module), *_pandas(module)]
+    changes = list(_samples(module))
     if module.settings.target_version != "2.15":
         changes += [*_generator_sums(module), *_byte_labels(module)]
     return (Finding(node, message, fix) for node, message, fix in changes if will_break(module, node))
@@ -36,15 +36,6 @@ def _is_set(module: Module, node: ast.expr, depth: int = 4) -> bool:
         case ast.BinOp(left=left, op=ast.Sub() | ast.BitAnd() | ast.BitOr()) if depth:
             return _is_set(module, left, depth - 1)
     return False
-
-
-def _pandas(module: Module) -> Iterator[Change]:
-    for call in module.calls("pandas.concat"):
-        if len(call.args) == 2 and constant(module, call.args[1]) in (0, 1):
-            yield call, "pandas now takes the axis only by name", Fix("name it", partial(_name_axis, call))
-    for call in module.method_calls("drop") if module.references("pandas") else ():
-        if len(call.args) == 2 and constant(module, call.args[1]) in (0, 1) and not project_defines(module, "drop"):
-            yield call, "pandas now takes the axis only by name", Fix("name it", partial(_name_axis, call))
 
 
 def _generator_sums(module: Module) -> Iterator[Change]:
@@ -75,7 +66,3 @@ def _byte_labels(module: Module) -> Iterator[Change]:
 
 def _convert(node: ast.expr, builtin: str, edit: Editor) -> None:
     edit.wrap(node, spell(edit, f"builtins.{builtin}", node) + "(", ")")
-
-
-def _name_axis(call: ast.Call, edit: Editor) -> None:
-    edit.wrap(call.args[1], "axis=", "")

@@ -53,6 +53,20 @@ print(random.sample({1, 2} - {1}, 1), np.sum(n for n in range(4)))
 """,
         "(1, 4) (1, 1)\n[2] 6",
     ),
+    "tables": (
+        """
+import io
+import pandas as pd
+table = pd.read_csv(io.StringIO('1  2\\n3 4'), delim_whitespace=True, header=None)
+longer = table.append({0: 5, 1: 6}, ignore_index=True)
+column = table[0].values
+column[0] = 7
+rows = pd.DataFrame(np.ones([1, 2])).values[:, :1]
+rows /= 2
+print(longer.values.tolist(), column, rows)
+""",
+        "[[1, 2], [3, 4], [5, 6]] [7 3] [[0.5]]",
+    ),
     "plots": (
         """
 import matplotlib.pyplot as plt

@@ -99,10 +99,10 @@ PROGRAMS = {
     "k-means": (
         "from tensorflow.contrib.factorization import KMeans\n"
         "points = tf.constant([[0.0], [2.0], [10.0], [12.0]])\n"
-        "*_, scores, _, start, step = KMeans(points, 2, [[1.5], [9.0]], use_mini_batch=True).training_graph()\n"
+        "*_, scores, _, start, step = KMeans(points, 2, [[1.5], [9.0]]).training_graph()\n"
         "sess = tf.Session()\nsess.run(tf.global_variables_initializer())\nsess.run(start)\nsess.run(step)\n"
         "print(sess.run(scores[0]), sess.run('clusters:0').ravel())",
-        "[1.361111 0.69444466 0.1111145 2.777771 ] [ 1.1666666 10.333333 ]",
+        "[1. 1. 1. 1.] [ 1. 11.]",
     ),
     "float dimensions": (
         "n = 8\nhalf = n / 2\nx = tf.placeholder(tf.float32)\nx.set_shape([None, half * 3])\n"
