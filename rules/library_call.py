@@ -1,4 +1,4 @@
-"""An argument that Python or NumPy no longer accepts, such as random.sample of a set."""
+"""An argument that Python, NumPy or scikit-learn no longer accepts, such as random.sample of a set."""
 
 import ast
 from collections.abc import Iterator
@@ -11,10 +11,15 @@ from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 Change = tuple[ast.expr, str, Fix]
 
+_KEYWORDS = {
+    "sklearn.manifold.TSNE": ("n_iter", "max_iter"),
+    "sklearn.preprocessing.OneHotEncoder": ("sparse", "sparse_output"),
+}
+
 
 @rule("TFM311", "library-call")
 def check(module: Module) -> Iterator[Finding]:
-    changes = list(_samples(module))
+    changes = [*_samples(module), *_keywords(module)]
     if module.settings.target_version != "2.15":
         changes += [*_generator_sums(module), *_byte_labels(module)]
     return (Finding(node, message, fix) for node, message, fix in changes if will_break(module, node))
@@ -25,6 +30,13 @@ def _samples(module: Module) -> Iterator[Change]:
         if (population := argument(call, "population", 0)) and _is_set(module, population):
             fix = Fix("pass a list", partial(_convert, population, "list"))
             yield population, "random.sample no longer takes a set or a dictionary's keys", fix
+
+
+def _keywords(module: Module) -> Iterator[Change]:
+    for name, (old, new) in _KEYWORDS.items():
+        for call in module.calls(name):
+            if argument(call, old):
+                yield call, f"{name} no longer takes {old}", Fix(f"pass {new}", partial(_rename, call, old, new))
 
 
 def _is_set(module: Module, node: ast.expr, depth: int = 4) -> bool:
@@ -66,3 +78,7 @@ def _byte_labels(module: Module) -> Iterator[Change]:
 
 def _convert(node: ast.expr, builtin: str, edit: Editor) -> None:
     edit.wrap(node, spell(edit, f"builtins.{builtin}", node) + "(", ")")
+
+
+def _rename(call: ast.Call, old: str, new: str, edit: Editor) -> None:
+    edit.rename_keyword(call, old, new)

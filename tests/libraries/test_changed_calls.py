@@ -40,6 +40,16 @@ print(model.line, 'error %.0f%%' % (np.abs(rate - 2) * 100))
 """,
         "loss 0.00 rate 2.72 error 72%",
     ),
+    "rows of a column as numbers": (
+        """
+import scipy.io
+scipy.io.savemat('t.mat', {'t': [0.5, 1.5]})
+data = scipy.io.loadmat('t.mat')
+times = data['t'].flatten()[:, None]
+print('%.1f %.1f %.1f %.1f' % (times[1], data['t'][:, 0], times.reshape(-1, 1)[0], times[1, 0]))
+""",
+        "1.5 0.5 0.5 1.5",
+    ),
     "random draws as numbers": (
         "print(int(np.searchsorted([2, 3], np.random.rand(1) * 2)), int(np.random.choice(1, 1)))",
         "0 0",
@@ -101,6 +111,12 @@ def test_the_fixed_program_gives_the_old_output(project, name):
 def test_those_are_the_old_outputs(project, name):
     text, output = PROGRAMS[name]
     assert_same_output(project(f"{HEAD}{text}\n").run(tf1=True), output)
+
+
+def test_scikit_learns_keywords_are_renamed(project):
+    program = project(f"{HEAD}from sklearn.manifold import TSNE\ntsne = TSNE(2, n_iter=500)\n")
+    program.fix()
+    assert "TSNE(2, max_iter=500)" in program.read()
 
 
 def test_a_class_count_from_mnist_labels_is_an_int(project):

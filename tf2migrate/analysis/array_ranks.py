@@ -30,7 +30,7 @@ _MATRICES = {
     *_names("tf1_support", "layers.fully_connected slim.fully_connected"),
 }
 _KEEP_RANK = {
-    *_names("numpy", "abs array asarray ceil clip exp floor log round sign sqrt square"),
+    *_names("numpy", "abs array asarray ceil clip exp floor log real round sign sqrt square"),
     *_names("tensorflow", "Variable abs add cast constant exp identity multiply round sigmoid sqrt square subtract"),
     *_names("tensorflow.nn", "bias_add relu sigmoid softmax tanh"),
 }
@@ -50,8 +50,12 @@ def least_rank(module: Module, node: ast.expr, in_graph: bool = False, depth: in
             return least_rank(module, operand, in_graph, depth - 1)
         case ast.Subscript(value=array, slice=index):
             parts = index.elts if isinstance(index, ast.Tuple) else [index]
-            dropped = sum(not isinstance(part, ast.Slice) for part in parts)
-            return max(least_rank(module, array, in_graph, depth - 1) - dropped, 0)
+            if (file := value_of(module, array)) in module.calls("scipy.io.loadmat"):
+                return 0 if in_graph or "squeeze" in module.text(file) or "simplify" in module.text(file) else 2
+            added = sum(module.text(part) == "None" or module.symbol(part) == "numpy.newaxis" for part in parts)
+            dropped = sum(not isinstance(part, ast.Slice) for part in parts) - added
+            rank = least_rank(module, array, in_graph, depth - 1)
+            return rank and max(rank - dropped + added, 0)
         case ast.Call() as call:
             return _rank_of_call(module, call, in_graph, depth - 1)
         case ast.Attribute(attr=attribute) as read if in_graph and not module.symbol(read):
@@ -97,6 +101,10 @@ def _rank_of_method_call(module: Module, call: ast.Call, depth: int) -> int:
             return least_rank(module, tensor, True, depth)
         case ast.Call(func=ast.Attribute(attr="eval" | "numpy", value=tensor)):
             return least_rank(module, tensor, True, depth)
+        case ast.Call(func=ast.Attribute(attr="flatten" | "ravel"), args=[]):
+            return 1
+        case ast.Call(func=ast.Attribute(attr="reshape"), args=[_, _, *_] as sizes):
+            return sum(not isinstance(size, ast.Starred) for size in sizes)
         case ast.Call(func=ast.Attribute(attr="predict", value=model)):
             made = value_of(module, model)
             name = module.keras_symbol(made.func) if isinstance(made, ast.Call) else None
