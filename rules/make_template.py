@@ -25,7 +25,9 @@ def check(module: Module) -> Iterator[Finding]:
         choice = choose(module, call)
         message = _UNSEEN.get(choice.owner, _GONE) if choice.owner else _GONE
         if choice.replacement:
-            yield Finding(call.func, message, Fix(_title(choice), partial(_replace, call.func, choice.replacement)))
+            gains_weights = choice.replacement == KERAS_TEMPLATE and choice.owner in _UNSEEN
+            replace = partial(_replace, call.func, choice.replacement)
+            yield Finding(call.func, message, Fix(_title(choice), replace, changes_results=gains_weights))
         else:
             why = f"it stays compat.v1.make_template, because {choice.reason}"
             yield Finding(call.func, message, why_no_fix=why, note=choice.owner not in _UNSEEN)

@@ -111,7 +111,7 @@ def test_a_file_of_unknown_era_gets_a_note_and_keeps_its_defaults(project):
         "model.compile('sgd', 'mse'); model.layers[0].trainable = False; model.fit(x)",
         "keras.layers.GRU(2, recurrent_activation='hard_sigmoid'); keras.layers.Conv2D(8, 3, 2)",
         "keras.layers.Embedding(3, 2, input_length=4); keras.optimizers.RMSprop(clipnorm=1.0)",
-        "tf.nest.flatten(model.inputs); tf.zeros(model.output.shape[1:]); print(model.output_shape)",
+        "tf.nest.flatten(model.inputs); tf.zeros(model.outputs[0].shape[1:]); print(model.output_shape)",
         "base = keras.applications.ResNet50(); base.trainable = False; model.fit(x)",
         "try:\n        from keras.utils import np_utils\n    except ImportError:\n        np_utils = keras.utils",
     ],

@@ -17,7 +17,16 @@ from tf2migrate.analysis.keras_models import (
     receiver,
 )
 from tf2migrate.analysis.keras_optimizer_uses import indirect_calls, shared_optimizers
-from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, V1_KERAS, Cause, Use, all_keras_calls, program_has
+from tf2migrate.analysis.keras_uses import (
+    KERAS2,
+    STANDALONE,
+    V1_KERAS,
+    Cause,
+    Use,
+    all_keras_calls,
+    keras_calls,
+    program_has,
+)
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, constant, has_star_arguments, value_of
 
@@ -91,6 +100,10 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
         made_by = [owner.called(origin) or "" for owner, origin in origins(module, given)] if given else []
         if any(name.startswith("tensorflow.train.") for name in made_by) and is_model(module, receiver(call)):
             yield Cause(call, "a tf.train optimizer in compile", "raises on Keras 3")
+    kinds = {name for *_, name in (*optimizer_calls(module), *named_optimizers(module))}
+    if "RMSprop" in kinds and module.dialect is Dialect.TF1:
+        for call in keras_calls(module, "layers.Embedding"):
+            yield Cause(call, "an Embedding under RMSprop", "takes other steps on Keras 3 where an index repeats")
     for node in module.attributes("minimize"):
         if is_optimizer(module, node.value) and not overrides(module, node.value, node.attr):
             yield Cause(node, f"an optimizer's {node.attr}", "is not in Keras 3")
