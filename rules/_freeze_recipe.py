@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from tf2migrate.analysis.freezes import Recipe
+from tf2migrate.analysis.variables.freezes import Recipe
 from tf2migrate.edit.with_blocks import drop_item
 from tf2migrate.rule import Editor
 

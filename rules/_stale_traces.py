@@ -8,13 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tf2migrate.analysis.dialect import runs_in_graph
-from tf2migrate.analysis.toggles import problems
+from tf2migrate.analysis.trainable.toggles import problems
 from tf2migrate.edit import retrace
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module
 
 if TYPE_CHECKING:
-    from tf2migrate.analysis.dry_values import Place
-    from tf2migrate.analysis.toggle_traces import StaleTrace
+    from tf2migrate.analysis.trainable.dry_values import Place
+    from tf2migrate.analysis.trainable.toggle_traces import StaleTrace
 
 KERAS_TRAINING = ("compile", "fit", "train_on_batch")
 ONLY_COMPILE = "in graph mode only `compile` applies the change; call it again after the toggle"

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.eager_variables import Unkept, unkept_variables
-from tf2migrate.analysis.variable_code import Owner
+from tf2migrate.analysis.variables.eager_variables import Unkept, unkept_variables
+from tf2migrate.analysis.variables.variable_code import Owner
 from tf2migrate.edit.with_blocks import put_under
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count
 
-from tf2migrate.analysis.frozen_loaders import Loader, Run, frozen_loaders
 from tf2migrate.analysis.names import V1
 from tf2migrate.analysis.values import argument
+from tf2migrate.analysis.variables.frozen_loaders import Loader, Run, frozen_loaders
 from tf2migrate.edit import layout
 from tf2migrate.edit.with_blocks import drop_item
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule

@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis import keras_arguments
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.keras_evidence import written_for_keras2
-from tf2migrate.analysis.keras_models import base_homes, compile_calls
-from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, V1_KERAS, Use, all_keras_calls, near_keras
-from tf2migrate.analysis.keras_version import is_keras2, on_keras2
+from tf2migrate.analysis.keras import keras_arguments
+from tf2migrate.analysis.keras.keras_evidence import written_for_keras2
+from tf2migrate.analysis.keras.keras_models import base_homes, compile_calls
+from tf2migrate.analysis.keras.keras_uses import KERAS2, STANDALONE, V1_KERAS, Use, all_keras_calls, near_keras
+from tf2migrate.analysis.keras.keras_version import is_keras2, on_keras2
 from tf2migrate.analysis.values import argument, constant, dotted
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_models import compile_calls, output_units, receiver
-from tf2migrate.analysis.keras_version import in_graph
+from tf2migrate.analysis.keras.keras_models import compile_calls, output_units, receiver
+from tf2migrate.analysis.keras.keras_version import in_graph
 from tf2migrate.analysis.values import argument, constant
 from tf2migrate.edit.keras_imports import spell_home
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule

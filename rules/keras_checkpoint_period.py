@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_uses import all_keras_calls
-from tf2migrate.analysis.keras_version import is_keras2
+from tf2migrate.analysis.keras.keras_uses import all_keras_calls
+from tf2migrate.analysis.keras.keras_version import is_keras2
 from tf2migrate.analysis.values import argument, constant
 from tf2migrate.edit.keras_calls import drop
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.keras_names import CUDNN
-from tf2migrate.analysis.keras_uses import V1_KERAS, Use, keras_uses
-from tf2migrate.analysis.keras_version import is_keras2
+from tf2migrate.analysis.keras.keras_names import CUDNN
+from tf2migrate.analysis.keras.keras_uses import V1_KERAS, Use, keras_uses
+from tf2migrate.analysis.keras.keras_version import is_keras2
 from tf2migrate.edit.keras_imports import spell_home
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_batch_norm import BATCH_NORM, frozen_by_flag, frozen_in_tf1, frozen_untrained
-from tf2migrate.analysis.keras_evidence import doubt_about_era
-from tf2migrate.analysis.keras_uses import V1_KERAS, Use
-from tf2migrate.analysis.keras_version import is_keras2
+from tf2migrate.analysis.keras.keras_batch_norm import BATCH_NORM, frozen_by_flag, frozen_in_tf1, frozen_untrained
+from tf2migrate.analysis.keras.keras_evidence import doubt_about_era
+from tf2migrate.analysis.keras.keras_uses import V1_KERAS, Use
+from tf2migrate.analysis.keras.keras_version import is_keras2
 from tf2migrate.edit.keras_imports import spell
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_training import Mismatch, mismatches
-from tf2migrate.analysis.keras_uses import near_keras
-from tf2migrate.analysis.keras_version import keras3_line, on_keras2
+from tf2migrate.analysis.keras.keras_training import Mismatch, mismatches
+from tf2migrate.analysis.keras.keras_uses import near_keras
+from tf2migrate.analysis.keras.keras_version import keras3_line, on_keras2
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 

@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis import floor, keras_version, mode
-from tf2migrate.analysis.keras2_causes import needs_graph
-from tf2migrate.analysis.keras_uses import keras_uses
+from tf2migrate.analysis import floor, mode
+from tf2migrate.analysis.keras import keras_version
+from tf2migrate.analysis.keras.keras2_causes import needs_graph
+from tf2migrate.analysis.keras.keras_uses import keras_uses
 from tf2migrate.analysis.names import V1
 from tf2migrate.analysis.syntax import position
 from tf2migrate.edit.imports import last_of_imports

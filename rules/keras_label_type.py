@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_evidence import written_for_keras2
-from tf2migrate.analysis.keras_models import compile_calls, origins
-from tf2migrate.analysis.keras_uses import near_keras
-from tf2migrate.analysis.keras_version import in_graph, on_keras2
+from tf2migrate.analysis.keras.keras_evidence import written_for_keras2
+from tf2migrate.analysis.keras.keras_models import compile_calls, origins
+from tf2migrate.analysis.keras.keras_uses import near_keras
+from tf2migrate.analysis.keras.keras_version import in_graph, on_keras2
 from tf2migrate.analysis.values import argument, constant
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 

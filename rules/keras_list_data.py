@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_models import is_model, receiver
-from tf2migrate.analysis.keras_uses import near_keras
-from tf2migrate.analysis.keras_version import on_keras2
+from tf2migrate.analysis.keras.keras_models import is_model, receiver
+from tf2migrate.analysis.keras.keras_uses import near_keras
+from tf2migrate.analysis.keras.keras_version import on_keras2
 from tf2migrate.analysis.values import argument, value_of
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_metric_keys import (
+from tf2migrate.analysis.keras.keras_metric_keys import (
     OLD_KEYS,
     compiled_metrics,
     is_own_key,
@@ -13,8 +13,8 @@ from tf2migrate.analysis.keras_metric_keys import (
     keys_listed,
     keys_read,
 )
-from tf2migrate.analysis.keras_uses import near_keras, program_has
-from tf2migrate.analysis.keras_version import in_graph, on_keras2
+from tf2migrate.analysis.keras.keras_uses import near_keras, program_has
+from tf2migrate.analysis.keras.keras_version import in_graph, on_keras2
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 _CHANGES_RATE = re.compile(r"ReduceLROnPlateau|LearningRateScheduler")

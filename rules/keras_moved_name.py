@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis import keras_names
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.keras_names import CUDNN, DIM_ORDERING, destination, is_unused
-from tf2migrate.analysis.keras_session import session_setups
-from tf2migrate.analysis.keras_uses import STANDALONE, TF_KERAS, Use, keras_uses
-from tf2migrate.analysis.keras_version import in_graph, is_keras2
+from tf2migrate.analysis.keras import keras_names
+from tf2migrate.analysis.keras.keras_names import CUDNN, DIM_ORDERING, destination, is_unused
+from tf2migrate.analysis.keras.keras_session import session_setups
+from tf2migrate.analysis.keras.keras_uses import STANDALONE, TF_KERAS, Use, keras_uses
+from tf2migrate.analysis.keras.keras_version import in_graph, is_keras2
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api
 from tf2migrate.edit.keras_imports import merge, merges, repoint, spell

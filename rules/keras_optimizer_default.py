@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis import keras_optimizers
-from tf2migrate.analysis.keras_evidence import doubt_about_era
-from tf2migrate.analysis.keras_optimizer_uses import shared_optimizers
-from tf2migrate.analysis.keras_optimizers import STANDALONE_DEFAULTS, is_legacy, is_standalone
-from tf2migrate.analysis.keras_uses import Use, near_keras
-from tf2migrate.analysis.keras_version import in_graph, is_keras2, on_keras2
+from tf2migrate.analysis.keras import keras_optimizers
+from tf2migrate.analysis.keras.keras_evidence import doubt_about_era
+from tf2migrate.analysis.keras.keras_optimizer_uses import shared_optimizers
+from tf2migrate.analysis.keras.keras_optimizers import STANDALONE_DEFAULTS, is_legacy, is_standalone
+from tf2migrate.analysis.keras.keras_uses import Use, near_keras
+from tf2migrate.analysis.keras.keras_version import in_graph, is_keras2, on_keras2
 from tf2migrate.analysis.values import argument, constant, has_star_arguments
 from tf2migrate.edit.keras_calls import add, drop, rename
 from tf2migrate.edit.keras_imports import spell_home, use_legacy_optimizer

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_evidence import written_for_keras2
-from tf2migrate.analysis.keras_models import is_model, overrides, receiver
-from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, near_keras, program_has
-from tf2migrate.analysis.keras_version import SETS_VARIABLE, in_graph, moves_to_keras2
+from tf2migrate.analysis.keras.keras_evidence import written_for_keras2
+from tf2migrate.analysis.keras.keras_models import is_model, overrides, receiver
+from tf2migrate.analysis.keras.keras_uses import IMPORTS_KERAS2, near_keras, program_has
+from tf2migrate.analysis.keras.keras_version import SETS_VARIABLE, in_graph, moves_to_keras2
 from tf2migrate.analysis.values import argument, has_star_arguments
 from tf2migrate.edit.keras_calls import add
 from tf2migrate.rule import Finding, Fix, Module, rule

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.keras_optimizer_uses import IndirectCall, indirect_calls
-from tf2migrate.analysis.keras_optimizers import decay_of, default_rate, is_legacy, optimizer_calls
-from tf2migrate.analysis.keras_uses import Use
-from tf2migrate.analysis.keras_version import in_graph, is_keras2
+from tf2migrate.analysis.keras.keras_optimizer_uses import IndirectCall, indirect_calls
+from tf2migrate.analysis.keras.keras_optimizers import decay_of, default_rate, is_legacy, optimizer_calls
+from tf2migrate.analysis.keras.keras_uses import Use
+from tf2migrate.analysis.keras.keras_version import in_graph, is_keras2
 from tf2migrate.analysis.values import argument
 from tf2migrate.edit.keras_calls import drop, rename
 from tf2migrate.edit.keras_imports import spell_beside, use_legacy_optimizer

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_evidence import doubt_about_era, written_for_keras2
-from tf2migrate.analysis.keras_uses import V1_KERAS, Use, all_keras_calls, keras_uses
-from tf2migrate.analysis.keras_version import is_keras2
+from tf2migrate.analysis.keras.keras_evidence import doubt_about_era, written_for_keras2
+from tf2migrate.analysis.keras.keras_uses import V1_KERAS, Use, all_keras_calls, keras_uses
+from tf2migrate.analysis.keras.keras_version import is_keras2
 from tf2migrate.analysis.values import argument, constant, has_star_arguments
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.keras_evidence import removed_method_calls, written_for_keras2
-from tf2migrate.analysis.keras_model_causes import FEEDING_METHODS, WORKER_DEFAULTS, is_fed_model
-from tf2migrate.analysis.keras_models import (
+from tf2migrate.analysis.keras.keras_evidence import removed_method_calls, written_for_keras2
+from tf2migrate.analysis.keras.keras_model_causes import FEEDING_METHODS, WORKER_DEFAULTS, is_fed_model
+from tf2migrate.analysis.keras.keras_models import (
     base_homes,
     classes_of,
     is_model,
@@ -17,9 +17,9 @@ from tf2migrate.analysis.keras_models import (
     overrides,
     receiver,
 )
-from tf2migrate.analysis.keras_names import DIM_ORDERING
-from tf2migrate.analysis.keras_uses import all_keras_calls, keras_calls, near_keras, program_has
-from tf2migrate.analysis.keras_version import in_graph, on_keras2
+from tf2migrate.analysis.keras.keras_names import DIM_ORDERING
+from tf2migrate.analysis.keras.keras_uses import all_keras_calls, keras_calls, near_keras, program_has
+from tf2migrate.analysis.keras.keras_version import in_graph, on_keras2
 from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, value_of
 from tf2migrate.edit.keras_calls import drop, name_arguments, rename
 from tf2migrate.edit.keras_imports import spell_home

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.keras_session import Setup, session_setups
-from tf2migrate.analysis.keras_version import in_graph
+from tf2migrate.analysis.keras.keras_session import Setup, session_setups
+from tf2migrate.analysis.keras.keras_version import in_graph
 from tf2migrate.analysis.names import V1
 from tf2migrate.analysis.values import constant
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule

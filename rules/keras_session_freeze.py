@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.freezes import Recipe, keras_recipes, named_tensors
 from tf2migrate.analysis.values import constant
+from tf2migrate.analysis.variables.freezes import Recipe, keras_recipes, named_tensors
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
 
 from ._freeze_recipe import call_freezer, without_session

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_symbolic import Operation, operations
-from tf2migrate.analysis.keras_version import on_keras2
+from tf2migrate.analysis.keras.keras_symbolic import Operation, operations
+from tf2migrate.analysis.keras.keras_version import on_keras2
 from tf2migrate.analysis.values import dotted
 from tf2migrate.edit.keras_imports import spell_home
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.keras_models import base_homes, holds_layers
-from tf2migrate.analysis.keras_version import on_keras2
+from tf2migrate.analysis.keras.keras_models import base_homes, holds_layers
+from tf2migrate.analysis.keras.keras_version import on_keras2
 from tf2migrate.edit.retrace import decorate
 from tf2migrate.rule import Finding, Fix, Module, rule
 

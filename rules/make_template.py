@@ -5,9 +5,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.templates import Choice, choose
 from tf2migrate.analysis.value_flow import call_receiving
-from tf2migrate.analysis.variable_code import KERAS_TEMPLATE, MAKE_TEMPLATE, TEMPLATE_LAYER, TEMPLATE_MODULE, Owner
+from tf2migrate.analysis.variables.templates import Choice, choose
+from tf2migrate.analysis.variables.variable_code import (
+    KERAS_TEMPLATE,
+    MAKE_TEMPLATE,
+    TEMPLATE_LAYER,
+    TEMPLATE_MODULE,
+    Owner,
+)
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 _GONE = "make_template is not part of TF2, where a layer or a tf.Module owns the variables that it shares"

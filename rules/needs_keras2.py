@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis import keras_version
 from tf2migrate.analysis.import_graph import reachable
-from tf2migrate.analysis.keras2_causes import first_cause
-from tf2migrate.analysis.keras_uses import KERAS2, STANDALONE, keras_uses
-from tf2migrate.analysis.keras_version import LOADS_TENSORFLOW, SETS_VARIABLE, VARIABLE
+from tf2migrate.analysis.keras import keras_version
+from tf2migrate.analysis.keras.keras2_causes import first_cause
+from tf2migrate.analysis.keras.keras_uses import KERAS2, STANDALONE, keras_uses
+from tf2migrate.analysis.keras.keras_version import LOADS_TENSORFLOW, SETS_VARIABLE, VARIABLE
 from tf2migrate.analysis.syntax import position
 from tf2migrate.edit.keras_imports import switch_to_tf_keras
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, Stage, rule

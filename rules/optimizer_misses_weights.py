@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tf2migrate.analysis.dialect import runs_in_graph
-from tf2migrate.analysis.toggles import problems
+from tf2migrate.analysis.trainable.toggles import problems
 from tf2migrate.analysis.values import dotted
 from tf2migrate.edit import retrace
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
@@ -16,8 +16,8 @@ from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from ._stale_traces import KERAS_TRAINING
 
 if TYPE_CHECKING:
-    from tf2migrate.analysis.dry_values import Place
-    from tf2migrate.analysis.toggle_flags import LateWeights
+    from tf2migrate.analysis.trainable.dry_values import Place
+    from tf2migrate.analysis.trainable.toggle_flags import LateWeights
 
 _SIMPLE = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return)
 
@@ -41,7 +41,7 @@ def check(module: Module) -> Iterator[Finding]:
 
 def _where_to_fix(late: LateWeights) -> tuple[Place, list[str]]:
     """The place nearest to the optimizer's first use where it and the models have names, and those names."""
-    from tf2migrate.analysis.toggle_flags import is_inside, is_layer
+    from tf2migrate.analysis.trainable.toggle_flags import is_inside, is_layer
 
     call = late.built_at.node
     if getattr(call.func, "attr", "") in KERAS_TRAINING:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.freezes import FREEZES, Recipe, freezes_empty_graph, function_recipes, tf2_loads
+from tf2migrate.analysis.variables.freezes import FREEZES, Recipe, freezes_empty_graph, function_recipes, tf2_loads
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, Stage, rule
 
 from ._freeze_recipe import call_freezer, without_session

@@ -4,10 +4,16 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis.freezes import FREEZES, PUBLIC_FREEZE, freezes_empty_graph, function_recipes, keras_recipes
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.names import V1
 from tf2migrate.analysis.values import argument
+from tf2migrate.analysis.variables.freezes import (
+    FREEZES,
+    PUBLIC_FREEZE,
+    freezes_empty_graph,
+    function_recipes,
+    keras_recipes,
+)
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 _TOOL = "tensorflow.python.tools.freeze_graph."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.dialect import runs_in_graph
-from tf2migrate.analysis.toggles import problems
+from tf2migrate.analysis.trainable.toggles import problems
 from tf2migrate.edit import retrace
 from tf2migrate.rule import Finding, Fix, Module, rule
 

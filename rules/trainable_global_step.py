@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.names import V1
-from tf2migrate.analysis.step_counters import (
+from tf2migrate.analysis.syntax import position
+from tf2migrate.analysis.value_flow import program_has, program_mentions
+from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, own_attributes, targets, value_of
+from tf2migrate.analysis.variables.step_counters import (
     Declaration,
     counter_evidence,
     declarations,
     is_differentiated,
     loss_built_on,
 )
-from tf2migrate.analysis.syntax import position
-from tf2migrate.analysis.value_flow import program_has, program_mentions
-from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, own_attributes, targets, value_of
-from tf2migrate.analysis.variable_code import VARIABLE_SCOPE, scopes_around
+from tf2migrate.analysis.variables.variable_code import VARIABLE_SCOPE, scopes_around
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 _UNKNOWN = object()

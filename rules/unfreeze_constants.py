@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.analysis import keras_version
-from tf2migrate.analysis.freezes import FREEZES
-from tf2migrate.analysis.frozen_loaders import IMPORT_GRAPH
+from tf2migrate.analysis.keras import keras_version
 from tf2migrate.analysis.lost_names import plan_of
 from tf2migrate.analysis.names import V1, is_under
 from tf2migrate.analysis.syntax import position
 from tf2migrate.analysis.value_flow import others_mention, program_mentions
 from tf2migrate.analysis.values import argument, constant, reads, targets, value_of
-from tf2migrate.analysis.variable_code import GET_VARIABLE, VARIABLE, calls_within, reached_calls
+from tf2migrate.analysis.variables.freezes import FREEZES
+from tf2migrate.analysis.variables.frozen_loaders import IMPORT_GRAPH
+from tf2migrate.analysis.variables.variable_code import GET_VARIABLE, VARIABLE, calls_within, reached_calls
 from tf2migrate.edit import rebinding
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
 

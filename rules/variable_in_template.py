@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tf2migrate.analysis.templates import unshared_variables
-from tf2migrate.analysis.variable_code import TEMPLATES
+from tf2migrate.analysis.variables.templates import unshared_variables
+from tf2migrate.analysis.variables.variable_code import TEMPLATES
 from tf2migrate.rule import Finding, Module, rule
 
 _EFFECT = "a template shares only get_variable's variables: a second call raises in a graph, and eagerly makes another"

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.step_counters import Declaration, declarations
 from tf2migrate.analysis.syntax import position
 from tf2migrate.analysis.value_flow import Callee, Site, callee, class_of, copies
 from tf2migrate.analysis.values import has_star_arguments, own_attributes, reads, value_of
-from tf2migrate.analysis.variable_code import TEMPLATES, Owner, keras_kind, owner_kind, reached_calls
+from tf2migrate.analysis.variables.step_counters import Declaration, declarations
+from tf2migrate.analysis.variables.variable_code import TEMPLATES, Owner, keras_kind, owner_kind, reached_calls
 from tf2migrate.edit import retrace
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
 

@@ -59,7 +59,7 @@ def runs_eagerly(module: Module) -> bool:
 
 def needs_graph_switch(module: Module) -> bool:
     """Whether the module's program only runs, or only gives TF1's results, with TF2's behaviour turned off."""
-    from tf2migrate.analysis.keras_evidence import stays_eager
+    from tf2migrate.analysis.keras.keras_evidence import stays_eager
 
     project, path = module.project, module.path
     if module.dialect is Dialect.TF1 or (
@@ -146,7 +146,7 @@ def _own(project: Project, path: Path) -> Dialect | None:
 
 
 def _own_evidence(module: Module) -> Dialect | None:
-    from tf2migrate.analysis.keras_evidence import keras_era
+    from tf2migrate.analysis.keras.keras_evidence import keras_era
 
     uses = module.memo(evidence.tensorflow_uses)
     if any(use.status is Status.V2_ONLY and not use.reference.via_compat for use in uses):

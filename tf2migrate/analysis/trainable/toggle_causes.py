@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Container, Iterator
 
-from tf2migrate.analysis.dry_values import Place
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.scopes import FUNCTIONS
 from tf2migrate.analysis.syntax import position
-from tf2migrate.analysis.toggle_flags import SUPPORT
+from tf2migrate.analysis.trainable.dry_values import Place
+from tf2migrate.analysis.trainable.toggle_flags import SUPPORT
 from tf2migrate.analysis.value_flow import callee
 from tf2migrate.analysis.values import argument
 

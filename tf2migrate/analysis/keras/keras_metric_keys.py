@@ -6,8 +6,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf2migrate.analysis.keras_models import compile_calls
-from tf2migrate.analysis.keras_uses import program_has
+from tf2migrate.analysis.keras.keras_models import compile_calls
+from tf2migrate.analysis.keras.keras_uses import program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, dotted, value_of
 

@@ -8,11 +8,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tf2migrate.analysis.dry_run import Leave
-from tf2migrate.analysis.dry_values import Call, Frame, Function, Instance, Partial, Place, ProjectModule, Value
 from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.toggle_causes import Causes, Path
-from tf2migrate.analysis.toggle_flags import (
+from tf2migrate.analysis.trainable.dry_run import Leave
+from tf2migrate.analysis.trainable.dry_values import (
+    Call,
+    Frame,
+    Function,
+    Instance,
+    Partial,
+    Place,
+    ProjectModule,
+    Value,
+)
+from tf2migrate.analysis.trainable.toggle_causes import Causes, Path
+from tf2migrate.analysis.trainable.toggle_flags import (
     SUPPORT,
     VARIABLES,
     FlagRun,

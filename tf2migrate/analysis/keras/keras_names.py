@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
+from tf2migrate.analysis.keras.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.scopes import bound_name
 from tf2migrate.api import keras_table

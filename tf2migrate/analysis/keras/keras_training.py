@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate.analysis.keras_models import TRAINING_METHODS, compile_calls, trains
-from tf2migrate.analysis.keras_uses import called_home, program_has
+from tf2migrate.analysis.keras.keras_models import TRAINING_METHODS, compile_calls, trains
+from tf2migrate.analysis.keras.keras_uses import called_home, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import constant, dotted
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from tf2migrate.analysis.keras_uses import keras_calls
+from tf2migrate.analysis.keras.keras_uses import keras_calls
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, dotted, has_star_arguments, value_of
 

@@ -6,11 +6,11 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf2migrate.analysis import keras_version
+from tf2migrate.analysis.keras import keras_version
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.value_flow import Site, call_receiving, copies, others_mention, program_mentions
 from tf2migrate.analysis.values import argument, constant, own_attributes, reads, targets, value_of
-from tf2migrate.analysis.variable_code import (
+from tf2migrate.analysis.variables.variable_code import (
     KERAS_TEMPLATE,
     TEMPLATE_LAYER,
     TEMPLATE_MODULE,

@@ -7,7 +7,8 @@ import operator
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from tf2migrate.analysis.dry_values import (
+from tf2migrate.analysis.names import Target, without_compat
+from tf2migrate.analysis.trainable.dry_values import (
     UNKNOWN,
     Call,
     Class,
@@ -19,7 +20,6 @@ from tf2migrate.analysis.dry_values import (
     ProjectModule,
     Value,
 )
-from tf2migrate.analysis.names import Target, without_compat
 
 _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,

@@ -6,8 +6,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf2migrate.analysis.keras_models import MODELS, base_homes, classes_of, makes_layer
-from tf2migrate.analysis.keras_uses import Cause, all_keras_calls, keras_uses, program_has
+from tf2migrate.analysis.keras.keras_models import MODELS, base_homes, classes_of, makes_layer
+from tf2migrate.analysis.keras.keras_uses import Cause, all_keras_calls, keras_uses, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, dotted, value_of
 from tf2migrate.api import keras_table

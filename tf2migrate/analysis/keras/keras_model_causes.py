@@ -6,14 +6,14 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf2migrate.analysis import keras_models, keras_symbolic
-from tf2migrate.analysis.freezes import serves_only_a_freeze
-from tf2migrate.analysis.keras_evidence import written_for_keras2
-from tf2migrate.analysis.keras_models import is_layer, is_model, origins, receiver
-from tf2migrate.analysis.keras_uses import Cause, called_home, keras_calls, program_has
+from tf2migrate.analysis.keras import keras_models, keras_symbolic
+from tf2migrate.analysis.keras.keras_evidence import written_for_keras2
+from tf2migrate.analysis.keras.keras_models import is_layer, is_model, origins, receiver
+from tf2migrate.analysis.keras.keras_uses import Cause, called_home, keras_calls, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.syntax import position
 from tf2migrate.analysis.values import argument, constant, dotted, reads, value_of, writes
+from tf2migrate.analysis.variables.freezes import serves_only_a_freeze
 
 WORKER_DEFAULTS = {"workers": 1, "use_multiprocessing": False}
 FEEDING_METHODS = ("fit", "evaluate", "predict", "fit_generator", "evaluate_generator", "predict_generator")

@@ -6,12 +6,12 @@ import ast
 import re
 from typing import NamedTuple
 
-from tf2migrate.analysis.freezes import SESSION
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import is_under
 from tf2migrate.analysis.value_flow import Site, callee, copies, others_mention, program_mentions
 from tf2migrate.analysis.values import argument, dotted, has_star_arguments, own_attributes, reads, value_of, writes
-from tf2migrate.analysis.variable_code import reached_calls
+from tf2migrate.analysis.variables.freezes import SESSION
+from tf2migrate.analysis.variables.variable_code import reached_calls
 
 IMPORT_GRAPH = ("tensorflow.import_graph_def", "tensorflow.graph_util.import_graph_def")
 # Whatever else TensorFlow is asked for may add to the graph, and need the Session for more than calls.

@@ -6,10 +6,18 @@ import ast
 import re
 
 from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.keras_evidence import written_for_keras2
-from tf2migrate.analysis.keras_models import LOADERS, makes_model, trains
-from tf2migrate.analysis.keras_training import mismatches
-from tf2migrate.analysis.keras_uses import STANDALONE, Cause, Use, all_keras_calls, keras_calls, keras_uses, program_has
+from tf2migrate.analysis.keras.keras_evidence import written_for_keras2
+from tf2migrate.analysis.keras.keras_models import LOADERS, makes_model, trains
+from tf2migrate.analysis.keras.keras_training import mismatches
+from tf2migrate.analysis.keras.keras_uses import (
+    STANDALONE,
+    Cause,
+    Use,
+    all_keras_calls,
+    keras_calls,
+    keras_uses,
+    program_has,
+)
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, constant, has_star_arguments
 

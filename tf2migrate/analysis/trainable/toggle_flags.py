@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tf2migrate.analysis.dry_run import DryRun
-from tf2migrate.analysis.dry_values import Call, Class, Function, Instance, Partial, Place, Value
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import keras_name
+from tf2migrate.analysis.trainable.dry_run import DryRun
+from tf2migrate.analysis.trainable.dry_values import Call, Class, Function, Instance, Partial, Place, Value
 
 SUPPORT = "tf1_support.retrace"
 VARIABLES = ("tensorflow.Variable", "tensorflow.get_variable")

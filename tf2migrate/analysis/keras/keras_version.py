@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from tf2migrate.analysis.dialect import runs_in_graph
 from tf2migrate.analysis.import_graph import reachable
-from tf2migrate.analysis.keras2_causes import first_cause, needs_graph
-from tf2migrate.analysis.keras_evidence import keras3_only
-from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, KERAS2, STANDALONE, Use, program_has
+from tf2migrate.analysis.keras.keras2_causes import first_cause, needs_graph
+from tf2migrate.analysis.keras.keras_evidence import keras3_only
+from tf2migrate.analysis.keras.keras_uses import IMPORTS_KERAS2, KERAS2, STANDALONE, Use, program_has
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.project import Project
 

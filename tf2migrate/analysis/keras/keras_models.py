@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf2migrate.analysis.keras_uses import called_home, program_has, use_of
+from tf2migrate.analysis.keras.keras_uses import called_home, program_has, use_of
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.value_flow import class_of, lineage
 from tf2migrate.analysis.values import argument, constant, dotted, value_of, writes

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.value_flow import Site, call_receiving, copies, next_copies
 from tf2migrate.analysis.values import argument, constant, dotted, targets, value_of
-from tf2migrate.analysis.variable_code import GET_VARIABLE, VARIABLE
+from tf2migrate.analysis.variables.variable_code import GET_VARIABLE, VARIABLE
 
 _NAME = re.compile(r"globalsteps?(var|variable|tensor|op|counter|count|[a-z]|\d+)?$")
 _SCHEDULE = re.compile(r"(_decay|_decay_restarts|^piecewise_constant)$")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tf2migrate.analysis.dry_values import Call, Instance, Place, Value
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import keras_name
-from tf2migrate.analysis.toggle_causes import Causes
-from tf2migrate.analysis.toggle_flags import SUPPORT, WeightList, is_layer, is_optimizer, may_overlap
-from tf2migrate.analysis.toggle_traces import Problems, Traced, TraceRun
+from tf2migrate.analysis.trainable.dry_values import Call, Instance, Place, Value
+from tf2migrate.analysis.trainable.toggle_causes import Causes
+from tf2migrate.analysis.trainable.toggle_flags import SUPPORT, WeightList, is_layer, is_optimizer, may_overlap
+from tf2migrate.analysis.trainable.toggle_traces import Problems, Traced, TraceRun
 
 _BEFORE_STEP = ("on_epoch_begin", "on_train_batch_begin", "on_batch_begin")
 _AFTER_STEP = ("on_train_batch_end", "on_batch_end", "on_epoch_end")

@@ -6,22 +6,30 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf2migrate.analysis import keras_batch_norm, keras_names
 from tf2migrate.analysis.dialect import Dialect, runs_eagerly, runs_in_graph
-from tf2migrate.analysis.freezes import serves_only_a_freeze
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.keras_arguments import argument_causes
-from tf2migrate.analysis.keras_evidence import graph_use, written_for_keras2
-from tf2migrate.analysis.keras_files import file_causes
-from tf2migrate.analysis.keras_model_causes import model_causes
-from tf2migrate.analysis.keras_models import trains
-from tf2migrate.analysis.keras_optimizers import optimizer_causes
-from tf2migrate.analysis.keras_session import session_setups
-from tf2migrate.analysis.keras_training import mismatches
-from tf2migrate.analysis.keras_uses import IMPORTS_KERAS2, Cause, Use, keras_calls, keras_uses, near_keras, program_has
+from tf2migrate.analysis.keras import keras_batch_norm, keras_names
+from tf2migrate.analysis.keras.keras_arguments import argument_causes
+from tf2migrate.analysis.keras.keras_evidence import graph_use, written_for_keras2
+from tf2migrate.analysis.keras.keras_files import file_causes
+from tf2migrate.analysis.keras.keras_model_causes import model_causes
+from tf2migrate.analysis.keras.keras_models import trains
+from tf2migrate.analysis.keras.keras_optimizers import optimizer_causes
+from tf2migrate.analysis.keras.keras_session import session_setups
+from tf2migrate.analysis.keras.keras_training import mismatches
+from tf2migrate.analysis.keras.keras_uses import (
+    IMPORTS_KERAS2,
+    Cause,
+    Use,
+    keras_calls,
+    keras_uses,
+    near_keras,
+    program_has,
+)
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.names import is_under
 from tf2migrate.analysis.values import argument, constant
+from tf2migrate.analysis.variables.freezes import serves_only_a_freeze
 from tf2migrate.analysis.version_checks import is_spared
 from tf2migrate.api import keras_table
 

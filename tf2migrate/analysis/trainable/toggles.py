@@ -16,7 +16,7 @@ from tf2migrate.analysis.project import Project
 from tf2migrate.analysis.values import dotted
 
 if TYPE_CHECKING:
-    from tf2migrate.analysis.toggle_traces import Problems
+    from tf2migrate.analysis.trainable.toggle_traces import Problems
 
 _RUNS = 24
 _MOST_STEPS = 50_000  # over all runs of one script: under a second
@@ -44,9 +44,9 @@ def _touched(project: Project, script: Path) -> set[Path]:
 
 
 def _dry_runs(home: Module, script: Path, found: Problems | None = None) -> Problems:
-    from tf2migrate.analysis.dry_expressions import TooLong
-    from tf2migrate.analysis.toggle_fits import FitRun
-    from tf2migrate.analysis.toggle_traces import Problems
+    from tf2migrate.analysis.trainable.dry_expressions import TooLong
+    from tf2migrate.analysis.trainable.toggle_fits import FitRun
+    from tf2migrate.analysis.trainable.toggle_traces import Problems
 
     found, steps = found or Problems(), 0
     for number in range(_RUNS):

@@ -6,14 +6,14 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf2migrate.analysis import keras_metric_keys, keras_models, keras_symbolic, mode
+from tf2migrate.analysis import mode
 from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.freezes import serves_only_a_freeze
 from tf2migrate.analysis.guards import is_guarded
-from tf2migrate.analysis.keras_arguments import keras1_keywords
-from tf2migrate.analysis.keras_optimizer_uses import indirect_calls
-from tf2migrate.analysis.keras_session import is_in_setup, session_setups
-from tf2migrate.analysis.keras_uses import (
+from tf2migrate.analysis.keras import keras_metric_keys, keras_models, keras_symbolic
+from tf2migrate.analysis.keras.keras_arguments import keras1_keywords
+from tf2migrate.analysis.keras.keras_optimizer_uses import indirect_calls
+from tf2migrate.analysis.keras.keras_session import is_in_setup, session_setups
+from tf2migrate.analysis.keras.keras_uses import (
     STANDALONE,
     TF_KERAS,
     Cause,
@@ -27,6 +27,7 @@ from tf2migrate.analysis.keras_uses import (
 )
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument
+from tf2migrate.analysis.variables.freezes import serves_only_a_freeze
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.keras_models import (
+from tf2migrate.analysis.keras.keras_models import (
     compile_calls,
     is_layer,
     is_model,
@@ -16,8 +16,8 @@ from tf2migrate.analysis.keras_models import (
     overrides,
     receiver,
 )
-from tf2migrate.analysis.keras_optimizer_uses import indirect_calls, shared_optimizers
-from tf2migrate.analysis.keras_uses import (
+from tf2migrate.analysis.keras.keras_optimizer_uses import indirect_calls, shared_optimizers
+from tf2migrate.analysis.keras.keras_uses import (
     KERAS2,
     STANDALONE,
     V1_KERAS,

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf2migrate.analysis import keras_version
 from tf2migrate.analysis.dialect import Dialect
+from tf2migrate.analysis.keras import keras_version
 from tf2migrate.analysis.mode import opens_graph
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.syntax import LOOPS
 from tf2migrate.analysis.value_flow import Site, callee, local_calls, others_mention, program_has, program_mentions
 from tf2migrate.analysis.values import argument, constant, dotted, own_attributes, targets
-from tf2migrate.analysis.variable_code import (
+from tf2migrate.analysis.variables.variable_code import (
     GET_VARIABLE,
     TEMPLATES,
     VARIABLE_SCOPE,

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.keras_models import TRAINING_METHODS, compile_calls, origins, receiver
-from tf2migrate.analysis.keras_uses import Use, keras_uses, program_has, use_of
+from tf2migrate.analysis.keras.keras_models import TRAINING_METHODS, compile_calls, origins, receiver
+from tf2migrate.analysis.keras.keras_uses import Use, keras_uses, program_has, use_of
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, constant, dotted, value_of, writes
 

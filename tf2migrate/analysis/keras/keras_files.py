@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf2migrate.analysis.keras_evidence import written_for_keras2
-from tf2migrate.analysis.keras_models import LOADERS, TRAINING_METHODS, is_model, origins, receiver
-from tf2migrate.analysis.keras_uses import Cause, called_home, keras_calls
+from tf2migrate.analysis.keras.keras_evidence import written_for_keras2
+from tf2migrate.analysis.keras.keras_models import LOADERS, TRAINING_METHODS, is_model, origins, receiver
+from tf2migrate.analysis.keras.keras_uses import Cause, called_home, keras_calls
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import argument, constant, value_of
 

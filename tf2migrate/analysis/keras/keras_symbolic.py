@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf2migrate.analysis import keras_models
-from tf2migrate.analysis.keras_uses import called_home, keras_calls, keras_uses
+from tf2migrate.analysis.keras import keras_models
+from tf2migrate.analysis.keras.keras_uses import called_home, keras_calls, keras_uses
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.syntax import position
 from tf2migrate.analysis.value_flow import Callee, call_receiving, callee, local_calls

@@ -13,8 +13,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tf2migrate.analysis.dry_expressions import Expressions
-from tf2migrate.analysis.dry_values import (
+from tf2migrate.analysis.module import Module
+from tf2migrate.analysis.names import Target
+from tf2migrate.analysis.trainable.dry_expressions import Expressions
+from tf2migrate.analysis.trainable.dry_values import (
     Call,
     Class,
     Frame,
@@ -26,8 +28,6 @@ from tf2migrate.analysis.dry_values import (
     ProjectModule,
     Value,
 )
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.names import Target
 from tf2migrate.analysis.values import dotted
 
 _DEEPEST_CALL = 14

@@ -57,7 +57,7 @@ def owner_kind(module: Module, definition: ast.ClassDef) -> Owner | None:
 
 
 def keras_kind(module: Module, symbol: str) -> Owner:
-    from tf2migrate.analysis.keras_version import on_keras2
+    from tf2migrate.analysis.keras.keras_version import on_keras2
 
     is_keras2 = symbol.startswith("tf_keras") or on_keras2(module)
     return Owner.KERAS2 if is_keras2 else Owner.KERAS3

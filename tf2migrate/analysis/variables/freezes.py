@@ -11,7 +11,7 @@ from tf2migrate.analysis.mode import has_graph_switch
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.value_flow import call_receiving, callee, copies, program_mentions
 from tf2migrate.analysis.values import argument, constant, dotted, has_star_arguments, targets, value_of
-from tf2migrate.analysis.variable_code import calls_within
+from tf2migrate.analysis.variables.variable_code import calls_within
 
 PUBLIC_FREEZE = "tensorflow.graph_util.convert_variables_to_constants"
 FREEZES = (

@@ -1,0 +1,1 @@
+"""Which Keras a program needs, and what it does with its models."""

@@ -1,0 +1,1 @@
+"""Changes of `.trainable`, followed by dry runs over the syntax."""

@@ -1,0 +1,1 @@
+"""Shared variables, step counters and frozen graphs."""
