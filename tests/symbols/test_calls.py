@@ -101,8 +101,8 @@ PROGRAMS = {
         "points = tf.constant([[0.0], [2.0], [10.0], [12.0]])\n"
         "*_, scores, _, start, step = KMeans(points, 2, [[1.5], [9.0]]).training_graph()\n"
         "sess = tf.Session()\nsess.run(tf.global_variables_initializer())\nsess.run(start)\nsess.run(step)\n"
-        "print(sess.run(scores[0]), sess.run('clusters:0').ravel())",
-        "[1. 1. 1. 1.] [ 1. 11.]",
+        "print(*sess.run(scores[0]), *sess.run('clusters:0').ravel())",
+        "1.0 1.0 1.0 1.0 1.0 11.0",
     ),
     "float dimensions": (
         "n = 8\nhalf = n / 2\nx = tf.placeholder(tf.float32)\nx.set_shape([None, half * 3])\n"
