@@ -43,7 +43,7 @@ def test_rule_selection(run, argv, settings, codes):
     ("argv", "settings", "message"),
     [
         (["check", "--select", "tf1-improt"], "", "did you mean 'tf1-import'?"),
-        (["explain", "TFM2O2"], "", "unknown rule 'TFM2O2'; did you mean 'TFM2"),
+        (["explain", "TF202"], "", "unknown rule 'TF202'; did you mean 'TFM202'"),
         (["check"], "target_version = '2.15'", "did you mean 'target-version'?"),
         (["check"], "target-version = 2.15", 'must be "2.15" or "2.22", not 2.15'),
         (["check"], "select = 'TFM201'", "must be a list of strings"),
