@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import value_of
@@ -13,15 +14,20 @@ _VERSION_WORDS = ("hasattr", "__version__", "VERSION")
 
 def is_guarded(module: Module, node: ast.AST) -> bool:
     """Whether the node is under a version check, a `hasattr`, or a `try` that expects a missing name."""
-    if not module.memo(_has_guards):
-        return False
+    return module.memo(_has_guards) and is_conditional(module, node, _expects_missing_name, _asks_version)
+
+
+def is_conditional(
+    module: Module, node: ast.AST, expects: Callable[[ast.Try], bool], asks: Callable[[Module, ast.expr], bool]
+) -> bool:
+    """Whether the node is in a `try` that `expects` it to fail, or runs only after a test that `asks`."""
     child = node
     for outer in module.ancestors(node):
-        if isinstance(outer, ast.Try) and child not in outer.finalbody and _expects_missing_name(outer):
+        if isinstance(outer, ast.Try) and child not in outer.finalbody and expects(outer):
             return True
-        if isinstance(outer, ast.If | ast.IfExp) and child is not outer.test and _asks_version(module, outer.test):
+        if isinstance(outer, ast.If | ast.IfExp) and child is not outer.test and asks(module, outer.test):
             return True
-        if isinstance(outer, ast.BoolOp) and child is not outer.values[0] and _asks_version(module, outer.values[0]):
+        if isinstance(outer, ast.BoolOp) and child is not outer.values[0] and asks(module, outer.values[0]):
             return True
         child = outer
     return False

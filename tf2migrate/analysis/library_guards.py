@@ -6,7 +6,7 @@ import ast
 import re
 
 from tf2migrate.analysis.dialect import is_being_migrated
-from tf2migrate.analysis.guards import is_guarded
+from tf2migrate.analysis.guards import is_conditional, is_guarded
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.values import value_of
 
@@ -18,7 +18,8 @@ _ASKS_VERSION = re.compile(
 
 def will_break(module: Module, node: ast.AST) -> bool:
     """Whether the project is being migrated, and the node isn't in code that provides for several versions."""
-    return is_being_migrated(module) and not is_guarded(module, node) and not _is_conditional(module, node)
+    is_provided_for = is_guarded(module, node) or is_conditional(module, node, _expects_name_error, _asks_version)
+    return not is_provided_for and is_being_migrated(module)
 
 
 def project_defines(module: Module, method: str) -> bool:
@@ -29,22 +30,10 @@ def project_defines(module: Module, method: str) -> bool:
     return project.memo((project_defines, method), lambda: any(map(definition.search, texts)))
 
 
-def _is_conditional(module: Module, node: ast.AST) -> bool:
-    child = node
-    for outer in module.ancestors(node):
-        if isinstance(outer, ast.Try) and len(outer.body) <= 3 and any(map(_expects_name_error, outer.handlers)):
-            return True
-        if isinstance(outer, ast.If | ast.IfExp) and child is not outer.test and _asks_version(module, outer.test):
-            return True
-        if isinstance(outer, ast.BoolOp) and child is not outer.values[0] and _asks_version(module, outer.values[0]):
-            return True
-        child = outer
-    return False
-
-
-def _expects_name_error(handler: ast.ExceptHandler) -> bool:
-    caught = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    return any(isinstance(name, ast.Name) and name.id == "NameError" for name in caught)
+def _expects_name_error(attempt: ast.Try) -> bool:
+    kinds = [handler.type for handler in attempt.handlers]
+    caught = [name for kind in kinds for name in (kind.elts if isinstance(kind, ast.Tuple) else [kind])]
+    return len(attempt.body) <= 3 and any(isinstance(name, ast.Name) and name.id == "NameError" for name in caught)
 
 
 def _asks_version(module: Module, test: ast.expr) -> bool:
