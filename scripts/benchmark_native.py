@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import runpy
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -49,12 +50,12 @@ def step():
 STEPS_A_ROUND = 10
 
 
-def converted(program: str) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder).resolve()
-        (root / "main.py").write_text(program)
-        (change,) = migration.plan([root], Settings(root, native=True)).changes
-    text = change.after.decode()
+def converted(program: str, root: Path) -> str:
+    (root / "main.py").write_text(program)
+    for change in migration.plan([root], Settings(root, native=True)).changes:
+        change.path.parent.mkdir(exist_ok=True)
+        change.path.write_bytes(change.after)
+    text = (root / "main.py").read_text()
     if "Session" in text:
         raise SystemExit("the benchmark's program wasn't converted")
     return text
@@ -82,7 +83,10 @@ def main() -> None:
     for optimizer in ("GradientDescentOptimizer", "AdamOptimizer"):
         program = PROGRAM.format(optimizer=optimizer, batch=options.batch)
         with tempfile.TemporaryDirectory() as folder:
-            steps = [step_of(program, Path(folder), "old.py"), step_of(converted(program), Path(folder), "new.py")]
+            root = Path(folder).resolve()
+            sys.path.insert(0, str(root))
+            new = converted(program, root)
+            steps = [step_of(program, root, "old.py"), step_of(new, root, "new.py")]
             rounds = [[milliseconds(step) for step in steps] for _ in range(options.rounds)]
         session, native = (statistics.median(times) for times in zip(*rounds, strict=True))
         print(f"{optimizer}: Session {session:.2f} ms, converted {native:.2f} ms, ratio {native / session:.2f}")

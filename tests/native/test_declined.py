@@ -11,6 +11,10 @@ sess = tf.Session()
 FEED = {x: np.ones((1, 2))}
 """
 INIT = "sess.run(tf.global_variables_initializer())\n"
+RANGE = "d = tf.data.Dataset.range(4)\n"
+ITEM = "it = d.make_initializable_iterator()\nitem = it.get_next()\n"
+TWO = f"{RANGE}{ITEM}other = d.make_initializable_iterator()\nsecond = other.get_next()\n"
+EPOCHS = "for epoch in range(2):\n    sess.run(it.initializer)  #\n    sess.run(item)"
 # The line that is blamed ends in "#".
 CASES = {
     "changed in place": f"mask = np.ones(2)\ny = x * mask  #\nmask[0] = 0\n{INIT}sess.run(y, FEED)",
@@ -18,6 +22,14 @@ CASES = {
     "initialized a second time": f"{INIT}sess.run(w.assign([0, 0]))\n{INIT[:-1]}  #",
     "two sessions": "saver = tf.train.Saver()\nother = tf.Session()\nsaver.restore(sess, 'a')\n"
     "saver.restore(other, 'b')\nsess.run(w)  #",
+    "seeded or cached": f"{RANGE}d = d.shuffle(4, 1)\n{ITEM}{EPOCHS}",
+    "no name that is visible": f"{RANGE}{ITEM}d = d.skip(1)\n{EPOCHS}",
+    "another function": f"{RANGE}{ITEM}def read():\n    return sess.run(item)  #\n"
+    "for epoch in range(2):\n    sess.run(it.initializer)\n    read()",
+    "different iterators": f"{TWO}sess.run(it.initializer)\nfor each in (other, it):\n"
+    "    sess.run(each.initializer)  #\n    sess.run([item, second])",
+    "which initializer": f"{TWO}for epoch in range(2):\n"
+    "    sess.run((it if epoch else other).initializer)  #\n    sess.run([item, second])",
     "by name": "sess.run('Variable:0')  #",
     "only placeholders": "h = x * 2\nsess.run(h + 1, {h: [[1, 1]]})  #",
     "by identity": "y = tf.cast(x == w, tf.float32)  #\nsess.run(y, FEED)",

@@ -87,6 +87,36 @@ def test_a_changing_batch_size_is_traced_once(project):
     assert int(program.run().split()[-1]) <= 2
 
 
+def test_only_adam_on_many_weights_is_fused(project):
+    assert converted(project, "wide_adam").read().count("FusedAdam(") == 2
+    assert "FusedAdam" not in converted(project, "shared_helpers").read()
+
+
+def test_a_new_epoch_is_not_traced_again(project):
+    program = converted(project, "epochs")
+    program.write("main.py", program.read() + "print(compute_loss.experimental_get_tracing_count())\n")
+    assert program.run().split()[-1] == "1"
+
+
+def test_a_named_list_of_initializers_restarts_each_iterator(project):
+    program = project("""
+        import tensorflow as tf
+
+        low, high = tf.data.Dataset.range(5), tf.data.Dataset.range(10, 15)
+        lows = low.make_initializable_iterator()
+        highs = high.make_initializable_iterator()
+        total = lows.get_next() + highs.get_next()
+        restart = [lows.initializer, highs.initializer]
+        sess = tf.Session()
+        for epoch in range(2):
+            sess.run(restart)
+            print(sess.run(total), sess.run(total))
+        """)
+    program.fix(native=True)
+    assert "Session" not in program.read()
+    assert program.run() == "10 12\n10 12\n"
+
+
 def test_comments_are_kept_even_inside_a_run(project):
     program = project("""
         import tensorflow as tf

@@ -12,6 +12,7 @@ from tf2migrate.native.schedule import arrange, check_races, returned_bindings
 from tf2migrate.native.slices import Slice, Slicer, is_eager
 from tf2migrate.native.staging import is_structure
 from tf2migrate.native.step_function import NameClash, StepFunction
+from tf2migrate.native.tf_data import Iterator, restarted_iterators
 from tf2migrate.native.trace import Blocked, Frame, Step
 from tf2migrate.native.values import (
     NONE,
@@ -49,6 +50,8 @@ def plan_functions(plan: Plan, slicer: Slicer) -> None:
             raise Blocked(node, "this one run fetches or feeds different things at different times")
     for function in plan.functions:
         _check_fetch_captures(plan, slicer, function)
+    for found in slices:
+        _check_iterators(found)
     _check_seeds(plan, slices)
     name_locals(plan)
     try:
@@ -57,6 +60,7 @@ def plan_functions(plan: Plan, slicer: Slicer) -> None:
         arrange(plan, share=False)
     name_functions(plan)
     for group in plan.groups:
+        group.inputs |= dict.fromkeys(iterator.name for iterator in restarted_iterators(group.units))
         plan.after[_outside_scopes(group.units[-1]).node][group] = None
     for function in plan.functions:
         plan.after[function.position.node][function] = None
@@ -171,6 +175,16 @@ def _check_fetch_captures(plan: Plan, slicer: Slicer, function: StepFunction) ->
                 raise Blocked(read.node, "this goes into the fetched tensor, and differs from one run to the next")
             if found.run and original.value is read.value and hasattr(read.value, "changed_at"):
                 slicer.check_capture(original._replace(binding=None), found.run.time)
+
+
+def _check_iterators(found: Slice) -> None:
+    """An iterator that is made anew is passed by name, from the run to the step function."""
+    frames = {found.fetch.step.frame, found.function.host} if found.function else set()
+    if any(frames != {iterator.home} for iterator in restarted_iterators(found.units)):
+        raise Blocked(found.node, "this reads an iterator that another function initializes more than once")
+    fetched = (state for tensor in found.fetch.tensors for state in tensor.writes)
+    if any(isinstance(state, Iterator) and state.restarts for state in fetched):
+        raise Blocked(found.node, "`get_next` is called inside a run's fetches; give its result a name first")
 
 
 def _check_seeds(plan: Plan, slices: list[Slice]) -> None:

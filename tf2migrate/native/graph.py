@@ -85,6 +85,8 @@ class GraphState:
     # Each statement that runs an initializer, and what it has to reset each time.
     initializations: dict[ast.stmt, list[Any]] = field(default_factory=dict)
     # Runs that initialize variables again, and how many runs came before; a restore takes them back.
+    # The iterators and metrics that each statement initializes.
+    resets: dict[ast.AST, set[Handle]] = field(default_factory=dict)
     reinitialized: list[tuple[ast.AST, list[Variable], Any]] = field(default_factory=list)
     # Rewrites that can be chosen only when the whole program has been seen.
     decisions: list[Callable[[], None]] = field(default_factory=list)

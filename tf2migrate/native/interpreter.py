@@ -419,46 +419,6 @@ class Interpreter(Expressions):
             bound[signature.kwarg.arg] = Argument(Map(list(extra.values()), self.region, not loose, keys=keys))
         return bound
 
-    def follow_uncalled(self) -> None:
-        """Callbacks, and functions that only other people call, have to work after conversion too."""
-        for function in self.functions:
-            if any(frame.node is function.node for frame in self.trace.frames):
-                continue
-            self.frame, self.step = function.step.frame, function.step
-            definition = function.node
-            if not RUNS.search(function.closure.module.text(definition)):
-                self._check_unfollowed(function)
-                continue
-            owners = [
-                i
-                for i in self.trace.instances
-                if (m := member(i.of, getattr(definition, "name", ""))) and m.value is function
-            ]
-            for args in [[Argument(owner)] for owner in owners] if function.owner else [[]]:
-                self.frame = function.closure
-                self.step = Step(ast.copy_location(ast.Pass(), definition), self.frame, None, self.now())
-                with self.uncertain():
-                    self.call_function(function, args, {"**": Argument(Unknown())}, definition)
-
-    def _check_unfollowed(self, function: Function) -> None:
-        def goes(value: Value) -> bool:
-            return is_erased(value) or (isinstance(value, Tensor) and value.varies and value.op != "variable")
-
-        module = function.closure.module
-        owners = [i for i in self.trace.instances if function.owner and i.of is function.owner]
-        for node in ast.walk(function.node):
-            found = []
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-                frame: Frame | None = function.closure
-                scope = module.index.name_scopes[node].owner(node.id)
-                while frame and frame.node is not scope.node:
-                    frame = frame.closure
-                found = [frame.bindings.get(node.id)] if frame else []
-            elif isinstance(node, ast.Attribute):
-                found = [owner.members.bindings.get(node.attr) for owner in owners]
-            if any(binding and holds(binding.value, goes) for binding in found):
-                self.trace.objections[node] = "the graph is used by a function whose calls can't be followed"
-
 
 def _lambda_bodies(module: Module) -> dict[ast.AST, ast.stmt]:
     return {node: ast.copy_location(ast.Return(node.body), node.body) for node in module.nodes(ast.Lambda)}

@@ -20,6 +20,7 @@ from tf2migrate.native.slices import Slicer
 from tf2migrate.native.speller import Speller
 from tf2migrate.native.steps import ModuleWriter
 from tf2migrate.native.trace import Blocked, Trace
+from tf2migrate.native.uncalled import follow_uncalled
 from tf2migrate.noqa import silenced
 
 GRAPH_MODE = tuple(
@@ -140,7 +141,7 @@ def _compile(modules: dict[Path, Module], first: ast.AST) -> dict[Path, str]:
 def _follow(trace: Trace, modules: dict[Path, Module], path: Path) -> None:
     interpreter = Interpreter(trace, modules)
     interpreter.start(path)
-    interpreter.follow_uncalled()
+    follow_uncalled(interpreter)
     tf_sessions.finish(interpreter)
     for decide in interpreter.graph.decisions:
         decide()

@@ -8,7 +8,18 @@ from collections import defaultdict
 from tf2migrate.native.plan import COMPOUND, Plan
 from tf2migrate.native.tf_ops import is_path
 from tf2migrate.native.trace import Binding, Blocked, Frame, Late, Read, Run, Step
-from tf2migrate.native.values import Container, Placeholder, Tensor, Value, holds, is_deferred, is_erased, leaves
+from tf2migrate.native.values import (
+    Container,
+    Placeholder,
+    Seq,
+    Tensor,
+    Value,
+    holds,
+    is_deferred,
+    is_erased,
+    is_initializer,
+    leaves,
+)
 
 
 def vanishes(value: Value) -> bool:
@@ -32,6 +43,10 @@ def stage(plan: Plan) -> None:
             if not _stays(plan, unit):
                 plan.deferred.add(unit.node)
     _move_closures(plan)
+
+
+def _lists_initializers(value: Value) -> bool:
+    return isinstance(value, Seq) and bool(value.items) and all(map(is_initializer, value.items))
 
 
 def _stays(plan: Plan, step: Step) -> bool:
@@ -81,7 +96,7 @@ def _erase_assignments(plan: Plan) -> None:
         assigns = isinstance(step.node, ast.Assign | ast.AnnAssign) and step.writes and not step.frames
         if any(run.step is step for run in plan.trace.runs if run.summary):
             plan.dropped.update(b.node for b in step.writes if b.node and is_erased(b.value))
-        elif assigns and all(is_erased(binding.value) for binding in step.writes):
+        elif assigns and all(is_erased(b.value) or _lists_initializers(b.value) for b in step.writes):
             plan.trace.erased.add(step.node)
         for item in step.node.items if isinstance(step.node, ast.With) else ():
             if item.optional_vars and any(

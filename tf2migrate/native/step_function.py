@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from tf2migrate.native.slices import Slice
+from tf2migrate.native.tf_data import restarted_iterators
 from tf2migrate.native.trace import Blocked, Frame, Gradient, Step
 from tf2migrate.native.values import (
     Placeholder,
@@ -46,6 +47,11 @@ class StepFunction:
     @property
     def first(self) -> Slice:
         return self.slices[0]
+
+    @property
+    def iterators(self) -> list[str]:
+        """The parameters that come before the placeholders'."""
+        return [iterator.name for iterator in restarted_iterators(self.first.units)]
 
 
 class NameClash(Blocked):

@@ -72,11 +72,12 @@ class ModuleWriter(Writer):
             body = [line for unit in item.units for line in self.statement(unit.node, Side.TRACED)]
             result = [f"return {', '.join(item.outputs)}"] if item.outputs else []
             return [f"def {item.name}({', '.join(item.inputs)}):", *self.indented(_returning(body, result))]
-        specs = [self.speller.paths.path(p, item.host, p.node, _end_time(item.position)) for p in item.parameters]
+        specs = [f"{self.speller.tf}.data.IteratorSpec({name}.element_spec)" for name in item.iterators]
+        specs += [self.speller.paths.path(p, item.host, p.node, _end_time(item.position)) for p in item.parameters]
         summary = item.first.run.summary if item.first.run else None
         specs += [f"{self.speller.tf}.TensorSpec([], {self.speller.tf}.int64)"] * bool(summary)
         signature = f"(input_signature=[{', '.join(specs)}])" if specs else ""
-        parameters = [p.name + (f"={p.default}" if p.default else "") for p in item.parameters]
+        parameters = [*item.iterators, *(p.name + (f"={p.default}" if p.default else "") for p in item.parameters)]
         if summary:
             parameters.append(
                 self.speller.fresh("summary_step", "summary_step") + "=0" * any("=" in p for p in parameters)
@@ -379,14 +380,14 @@ class ModuleWriter(Writer):
             else []
         )
         if feed is None:
-            return f"{name}({', '.join(number)})"
+            return f"{name}({', '.join([*function.iterators, *number])})"
         if not isinstance(feed, ast.Dict) or None in feed.keys or len(feed.keys) != len(run.fed):
-            return f"{name}({', '.join([f'**{speller.text(feed)}', *number])})"
+            return f"{name}({', '.join([*function.iterators, f'**{speller.text(feed)}', *number])})"
         wanted = [parameter.name for parameter in function.parameters]
         given = {key.name: node for key, node in zip(run.fed, feed.values, strict=True) if key.name in wanted}  # type: ignore[attr-defined]
         calls = [name for name, node in given.items() if any(isinstance(part, ast.Call) for part in ast.walk(node))]
         in_order = list(given) == wanted[: len(given)] or (not calls and set(given) == set(wanted[: len(given)]))
-        arguments = []
+        arguments = function.iterators
         for key in wanted[: len(given)] if in_order else given:
             in_order &= not isinstance(given[key], ast.Constant) or len(given) == 1
             arguments.append(f"{key}=" * (not in_order) + self.fed(found, key, given[key]))

@@ -134,6 +134,9 @@ def _with_weights(call: Call, given: Arguments, kind: str, default_name: str, we
             : 1 + given.constant("use_bias", True)
         ]:
             arguments += _weight_options(call, given, _add_weight(call, layer, attribute, name, trainable))
+        # The input's width isn't followed, so it is taken to be the layer's own.
+        width = known(given.value(required[0]))
+        layer.weights[0].size = width**2 if isinstance(width, int) else 0
     arguments += [*_dtype_option(call, given), *_name_option(given)]
     construct: Pieces = [f"{{tf}}.keras.layers.{keras_class}(", *listed(arguments), ")"]
     if created and not inherited(call, given, "kernel_initializer", "initializer"):

@@ -9,6 +9,7 @@ from typing import Any
 from tf2migrate.native.calls import Arguments, Call, handles, listed
 from tf2migrate.native.graph import Graph
 from tf2migrate.native.machine import Argument, Machine
+from tf2migrate.native.tf_data import Iterator, restart
 from tf2migrate.native.tf_summaries import Fetched
 from tf2migrate.native.trace import Blocked, Late, Run
 from tf2migrate.native.values import (
@@ -137,7 +138,13 @@ def _run(call: Call, fetch: ast.expr, fetched: Value, given: Arguments) -> Value
         raise Blocked(call.node, "a tensor is fetched by name")
     if len(tensors) < len(list(leaves(fetched))) or not tensors:
         raise Blocked(call.node, "what this run fetches can't be traced back to the graph")
+    if any(t.op == "either" and any(map(is_initializer, t.inputs)) for t in ancestors(tensors)):
+        raise Blocked(call.node, "which initializer this runs is only known at run time")
     if any(map(is_initializer, tensors)):
+        is_fixed = all(map(is_initializer, fetched.items)) and fetched.exact if isinstance(fetched, Seq) else False
+        starts_iterator = any(isinstance(item, Iterator) for tensor in tensors for item in tensor.writes)
+        if starts_iterator and not (is_fixed or is_initializer(fetched)):
+            raise Blocked(call.node, "which initializer this runs is only known at run time")
         if not all(map(is_initializer, tensors)) or "feed_dict" in given:
             raise Blocked(call.node, "an initializer is fed, or run together with other ops")
         state = [item for tensor in tensors for item in tensor.writes]
@@ -206,14 +213,18 @@ def _initialize(call: Call, state: list[Any]) -> None:
     variables = [item for item in again if isinstance(item, Variable)]
     if variables:
         m.graph.reinitialized.append((call.node, variables, (len(m.trace.runs), m.region)))
-    if any(isinstance(item, Handle) and item.kind != "metric" for item in again):
-        raise Blocked(call.node, "an iterator is initialized more than once")
 
-    def reset(metric: Handle) -> Late:
-        return Late(lambda speller: speller.path(metric, frame, call.node) + ".reset_state()")
+    def reset(item: Handle) -> Late:
+        if isinstance(item, Iterator):
+            return restart(call, item)
+        return Late(lambda speller: speller.path(item, frame, call.node) + ".reset_state()")
 
     resets = [reset(item) for item in again if isinstance(item, Handle)]
     m.graph.initializations.setdefault(m.step.node, []).append(listed(list(resets), "; "))
+    handles_here = {item for item in state if isinstance(item, Handle)}
+    earlier = m.graph.resets.setdefault(m.step.node, handles_here)
+    if earlier != handles_here and any(m.graph.initializations[m.step.node]):
+        raise Blocked(call.node, "this initializes different iterators or metrics at different times")
 
 
 def finish(m: Machine) -> None:

@@ -36,6 +36,8 @@ _KEPT = {
     "ProximalAdagrad": "Keras has no exact equal of this optimizer",
     "ProximalGradientDescent": "Keras has no exact equal of this optimizer",
 }
+# From about this many weights, Keras's Adam costs a noticeable part of a step.
+_MANY_WEIGHTS = 2**16
 _SPARSE_READS = (
     "gather",
     "embedding_lookup",
@@ -94,6 +96,13 @@ def _is_parameter(call: Call, node: ast.expr) -> bool:
     return isinstance(node, ast.Name) and any(isinstance(binding, ast.arg) for binding in module.bindings(node))
 
 
+def _keras_class(optimizer: Optimizer) -> str:
+    weights = sum(variable.size for variables in optimizer.updates for variable in variables)
+    if optimizer.family == "Adam" and weights >= _MANY_WEIGHTS:
+        return "{tf1_support.fused_adam}.FusedAdam"
+    return f"{{tf}}.keras.optimizers.{_KERAS[optimizer.family][0]}"
+
+
 def _keras_arguments(optimizer: Optimizer, call: Call) -> list[Pieces]:
     parameters = _KERAS[optimizer.family][1].split()
     old_names = [parameter.partition("=")[0].partition(":")[0] for parameter in parameters]
@@ -127,12 +136,7 @@ def new_optimizer(call: Call) -> Value:
         reason = _why_not_keras(optimizer, call)
         optimizer.is_keras = reason is None
         if reason is None:
-            keras_class = _KERAS[optimizer.family][0]
-            site.construct += [
-                f"{{tf}}.keras.optimizers.{keras_class}(",
-                *listed(list(_keras_arguments(optimizer, call))),
-                ")",
-            ]
+            site.construct += [_keras_class(optimizer), "(", *listed(list(_keras_arguments(optimizer, call))), ")"]
             return
         above = m.trace.remarks[call.node] = [[f"# Kept from TF1: {reason}."]] if reason else []
         if optimizer.rate and not isinstance(optimizer.rate, Variable):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -36,9 +37,23 @@ from tf2migrate.native.values import (
 def new_variable(m: Machine, node: ast.AST, name: str, eager_name: str | None, **details: Any) -> Variable:
     known_name = None if UNKNOWN_NAME in name else name
     variable = Variable("variable", [], m.step, node, True, name=known_name, eager_name=eager_name, **details)
-    variable.region = m.region
+    variable.region, variable.size = m.region, _guess_size(m, node)
     m.graph.default.variables.append(variable)
     return variable
+
+
+def _guess_size(m: Machine, node: ast.AST) -> int:
+    """The largest product of a row of integers in the call, or in the calls that made its arguments."""
+    arguments = tensors_in(*(m.values[part] for part in ast.walk(node) if part in m.values))
+    calls = [node, *(tensor.node for tensor in arguments if not is_deferred(tensor) or tensor.initial_value)]
+    rows: list[list[Any]] = []
+    for part in (part for call in calls for part in ast.walk(call)):
+        if isinstance(value := m.values.get(part), Seq):
+            rows.append(value.items)
+        elif isinstance(part, ast.Call):
+            rows.append([m.values.get(argument) for argument in part.args])
+    shapes = ([known(item) for item in row] for row in rows)
+    return max((math.prod(shape) for shape in shapes if all(isinstance(n, int) for n in shape)), default=0)
 
 
 def _starts_from(call: Call, value: Value) -> None:

@@ -154,6 +154,8 @@ class Variable(Tensor):
     layer: Handle | None = None
     attribute: str = ""
     initialized: bool = False
+    # A guess at its number of elements, or 0. Only speed may depend on it.
+    size: int = 0
     # It is made in the first call of a step function that computes this.
     pending: Tensor | None = None
 
