@@ -98,23 +98,20 @@ def _judge(project: Project, path: Path) -> Verdict:
     inherited = _inherited(project, path)
     if inherited is not None:
         return inherited
-    if project.fact(path, _traces_functions):
+    if project.fact(path, evidence.traces_functions):
         return Verdict(Dialect.TF2)
     if project.settings.from_version:
         return Verdict(Dialect(project.settings.from_version), "--from")
-    if project.memo(_pinned_major, lambda: _pinned_major(project)) == 1:
+    if pinned_version(project) == 1:
         return Verdict(Dialect.TF1, "the project's requirements")
     return Verdict(Dialect.TF1 if project.fact(path, evidence.passes_keep_probability) else Dialect.UNKNOWN)
 
 
-def _pinned_major(project: Project) -> int | None:
+def pinned_version(project: Project) -> int | None:
+    """The major version of TensorFlow that the project's requirements ask for."""
     from tf2migrate.requirements import pinned_major
 
-    return pinned_major(project.root)
-
-
-def _traces_functions(module: Module) -> bool:
-    return bool(module.references("tensorflow.function"))
+    return project.memo(pinned_major, lambda: pinned_major(project.root))
 
 
 def _inherited(project: Project, path: Path) -> Verdict | None:

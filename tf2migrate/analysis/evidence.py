@@ -176,6 +176,10 @@ def passes_keep_probability(module: Module) -> bool:
     return any("keep" in (dotted(second) or "").lower() for second in seconds if second)
 
 
+def traces_functions(module: Module) -> bool:
+    return bool(module.references("tensorflow.function"))
+
+
 def eager_only_uses(module: Module) -> list[ast.AST]:
     """`.numpy()` and tapes, in a file that gives no sign of also serving graphs."""
     text = module.source.text

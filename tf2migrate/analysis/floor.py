@@ -99,7 +99,7 @@ def _narrow_switches(module: Module) -> Iterator[str]:
     project = module.project
     is_tf1, leads = module.dialect is Dialect.TF1, bool(module.calls(*mode.EAGER_SWITCHES))
     modules = project.graph.used(module.path) if is_tf1 and leads else [module.path]
-    if any(project.mentions(path, ".value") and project.fact(path, evidence.reads_dimensions) for path in modules):
+    if project.any_has(modules, evidence.reads_dimensions, ".value"):
         is_compat = module.dialect is Dialect.COMPAT
         program = project.program(module.path)
         if is_tf1 or (is_compat and not any(project.mentions(path, "disable_v2_") for path in program)):

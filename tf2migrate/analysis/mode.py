@@ -126,7 +126,7 @@ def opens_graph(module: Module, statement: ast.AST) -> bool:
 
 def _any(project: Project, paths: Iterable[Path], fact: Callable[[Module], bool], *words: str) -> bool:
     """Parses only the files that mention one of the words, or else TensorFlow."""
-    return any(project.mentions(path, *words or ("tensorflow", "tf.")) and project.fact(path, fact) for path in paths)
+    return project.any_has(paths, fact, *words or ("tensorflow", "tf."))
 
 
 def _uses_graph(module: Module) -> bool:

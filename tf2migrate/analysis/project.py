@@ -89,6 +89,10 @@ class Project:
         """`analyse` of the file before any fix, computed once; None if it can't be parsed."""
         return self.memo((analyse, path), lambda: analyse(module) if (module := self.module(path)) else None)
 
+    def any_has(self, paths: Iterable[Path], fact: Callable[[Module], object], *words: str) -> bool:
+        """Whether the fact holds of any of these files. Only those that mention one of the words are parsed."""
+        return any(self.mentions(path, *words) and self.fact(path, fact) for path in paths)
+
     def program(self, path: Path) -> list[Path]:
         """The modules that may run in one process with this one, itself first."""
         return self.graph.program(path)

@@ -181,8 +181,7 @@ def _calls_by_importers(module: Module, function: ast.FunctionDef) -> Iterator[S
 
 def program_has(module: Module, word: str, fact: Callable[[Module], bool]) -> bool:
     """Whether the fact holds of any module that runs with this one. Only those that have the word are parsed."""
-    project = module.project
-    return any(project.mentions(path, word) and project.fact(path, fact) for path in project.program(module.path))
+    return module.project.any_has(module.project.program(module.path), fact, word)
 
 
 def program_mentions(module: Module, pattern: str) -> bool:

@@ -32,10 +32,6 @@ class Symbol(NamedTuple):
     def is_module(self) -> bool:
         return self.kind == "module"
 
-    @property
-    def needs_keras2(self) -> bool:
-        return self.status is Status.KERAS2
-
 
 class Table:
     """A sorted file of tab-separated rows, keyed by a TensorFlow name and read on first use."""

@@ -79,9 +79,6 @@ class Plan:
             for site in step.sites:
                 self.sites[site.node].append(site)
 
-    def module_of(self, node: ast.AST) -> Module:
-        return next((module for module in self.modules if node in module.index.parents), self.modules[0])
-
     def fresh(self, module: Module, *wishes: str) -> str:
         """A name that nothing in the module uses, nor any other module for an attribute."""
         if module not in self._taken:

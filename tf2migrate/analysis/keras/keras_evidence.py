@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.analysis import mode
-from tf2migrate.analysis.dialect import Dialect
+from tf2migrate.analysis.dialect import Dialect, pinned_version
 from tf2migrate.analysis.guards import is_guarded
 from tf2migrate.analysis.keras import keras_metric_keys, keras_models, keras_symbolic
 from tf2migrate.analysis.keras.keras_arguments import keras1_keywords
@@ -144,10 +144,7 @@ def _standalone_marks(module: Module, uses: list[Use]) -> Iterator[ast.AST]:
 
 
 def _is_said_to_be_tf2(module: Module) -> bool:
-    from tf2migrate.requirements import pinned_major
-
-    project = module.project
-    return module.settings.from_version == "tf2" or project.memo(pinned_major, lambda: pinned_major(project.root)) == 2
+    return module.settings.from_version == "tf2" or pinned_version(module.project) == 2
 
 
 def _keras2_mark(module: Module) -> str | None:

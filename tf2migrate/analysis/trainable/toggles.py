@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tf2migrate.analysis.evidence import traces_functions
 from tf2migrate.analysis.module import Module
 from tf2migrate.analysis.project import Project
 from tf2migrate.analysis.values import dotted
@@ -68,24 +69,17 @@ def _guesser(number: int) -> Callable[[], bool]:
 def _may_have_problem(project: Project, script: Path) -> bool:
     """A quick test, which spares nearly all programs the dry run."""
 
-    def anywhere(test: Callable[[Module], bool], *words: str) -> bool:
-        return any(project.mentions(path, *words) and project.fact(path, test) for path in paths)
-
     def decide() -> bool:
         trains = any(project.mentions(path, *_TRAINING) for path in paths)
         if not any(project.mentions(path, "keras", ".function", "import function") for path in paths):
             return False
-        if anywhere(_toggles, ".trainable ", ".trainable=", ".trainable,", 'trainable"', "trainable'"):
-            return trains or anywhere(_traces, "function")
+        if project.any_has(paths, _toggles, ".trainable ", ".trainable=", ".trainable,", 'trainable"', "trainable'"):
+            return trains or project.any_has(paths, traces_functions, "function")
         has_variable = any(project.mentions(path, "Variable(", "add_weight(", ".iterations") for path in paths)
-        return has_variable and anywhere(_traces, ".function", "import function") and trains
+        return has_variable and project.any_has(paths, traces_functions, ".function", "import function") and trains
 
     paths = project.graph.used(script)
     return project.memo((_may_have_problem, script), decide)
-
-
-def _traces(module: Module) -> bool:
-    return bool(module.references("tensorflow.function"))
 
 
 def _toggles(module: Module) -> bool:
