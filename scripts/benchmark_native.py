@@ -17,8 +17,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tf2migrate import migration
 from tf2migrate.config import Settings
+from tf2migrate.run import migration
 
 PROGRAM = """\
 import numpy as np

@@ -10,8 +10,8 @@ from pathlib import Path
 from textwrap import dedent
 
 from tests.warm_python import WarmPython
-from tf2migrate import migration
 from tf2migrate.config import Settings
+from tf2migrate.run import migration
 
 NUMBER = re.compile(r"-?\d+\.\d+")
 

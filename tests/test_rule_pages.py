@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.projects import assert_same_output
-from tf2migrate.registry import all_rules
+from tf2migrate.run.registry import all_rules
 
 FENCE = re.compile(r"^```(python|text) (before|after|output|ok|reported)\n(.*?)^```$", re.M | re.S)
 

@@ -8,11 +8,11 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate.analysis.dialect import Dialect
-from tf2migrate.analysis.module import Module
 from tf2migrate.edit.editor import Editor
 from tf2migrate.errors import CannotFix
-from tf2migrate.findings import Finding, Fix
+from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.run.diagnostics import Finding, Fix
+from tf2migrate.semantic.module import Module
 
 __all__ = ["CannotFix", "Dialect", "Editor", "Finding", "Fix", "Module", "Rule", "Stage", "rule"]
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from tf2migrate import engine
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.project import Project
 from tf2migrate.config import Settings
 from tf2migrate.edit.history import trace_back
 from tf2migrate.rule import CannotFix, Finding, Fix, Rule, Stage
+from tf2migrate.run import engine
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.project import Project
 from tf2migrate.source.read import source_from_bytes
 
 

@@ -47,7 +47,7 @@ def source(tmp_path):
 
 def test_wheel_is_complete_and_runs_outside_the_checkout(source, tmp_path, project):
     in_tree = {str(path.relative_to(source)) for path in (source / "tf2migrate").rglob("*.*")}
-    in_tree |= {f"tf2migrate/rules/{path.name}" for path in (source / "rules").iterdir()}
+    in_tree |= {f"tf2migrate/{path.relative_to(source)}" for path in (source / "rules").rglob("*.*")}
     succeed(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, cwd=source)
     [wheel] = tmp_path.glob("*.whl")
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name} == in_tree

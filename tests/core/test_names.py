@@ -2,10 +2,10 @@
 
 import pytest
 
-from tf2migrate.analysis import values
-from tf2migrate.analysis.import_graph import Import, scan_imports
-from tf2migrate.analysis.project import Project
 from tf2migrate.config import Settings
+from tf2migrate.semantic import values
+from tf2migrate.semantic.import_graph import Import, scan_imports
+from tf2migrate.semantic.project import Project
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tf2migrate import support_files
+from tf2migrate.run import support_files
 
 USES = "from tensorflow.contrib.training import HParams\nRATE = HParams(rate=0.5).rate\n"
 PRINTS = USES + "print(RATE)\n"

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from tf2migrate.discover import discover, project_files
 from tf2migrate.errors import UsageError
+from tf2migrate.source.discover import discover, project_files
 
 
 def make(root, *empty, **contents):

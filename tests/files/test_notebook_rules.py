@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from tests import forms
-from tf2migrate.registry import all_rules
+from tf2migrate.run.registry import all_rules
 
 FENCE = re.compile(r"^```ipython (\w+)\n(.*?)\n```$", re.M | re.S)
 

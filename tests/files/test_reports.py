@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 from tests import forms
-from tf2migrate import migration
 from tf2migrate.errors import DEBUG_VARIABLE
-from tf2migrate.findings import Diagnostic
-from tf2migrate.registry import all_rules
 from tf2migrate.report import machine, readable
 from tf2migrate.rule import Finding, Fix
+from tf2migrate.run import migration
+from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.run.registry import all_rules
 from tf2migrate.source.text import Location
 
 AWKWARD = "[bold]a[/bold] \x1b[31m\u202e 100% [x](1) {0}\n::error::b"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tf2migrate.save import save
+from tf2migrate.run.save import save
 
 
 class Change(NamedTuple):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.projects import assert_same_output
-from tf2migrate.registry import all_rules
+from tf2migrate.run.registry import all_rules
 
 from .test_old_programs import PRELUDE
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from scripts.tables import coverage
 from tests.projects import warm_tf1, warm_tf2
 from tf2migrate import api
-from tf2migrate.api import coverage, routes
+from tf2migrate.api import routes
 from tf2migrate.api.table import SYMBOLS, Status, in_compat_v1, lookup
 
 PACKAGE = Path(api.__file__).parent.parent
@@ -98,7 +99,7 @@ def test_every_stand_in_exists():
 
 def test_the_coverage_page_is_current():
     written = (Path(__file__).parents[2] / "docs" / "coverage.md").read_text()
-    assert written == coverage.page(), "run: python -m tf2migrate.api.coverage > docs/coverage.md"
+    assert written == coverage.page(), "run: python -m scripts.tables.coverage > docs/coverage.md"
 
 
 @pytest.mark.tf1

@@ -7,10 +7,10 @@ import re
 
 import libcst as cst
 
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.syntax import position
 from tf2migrate.edit import fragments
 from tf2migrate.errors import CannotFix
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.syntax import position
 from tf2migrate.source.text import Edit
 
 _OPENING = re.compile(r"(?:[\s)\\]|#.*\n)*\(")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 
-from tf2migrate.analysis.import_graph import SUPPORT_PACKAGE
 from tf2migrate.edit.editor import Editor
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
 from tf2migrate.source.text import Edit, in_order
 
 

@@ -8,10 +8,10 @@ from collections.abc import Container
 from os.path import commonprefix
 from typing import TYPE_CHECKING, overload
 
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.values import argument
 from tf2migrate.edit import fragments, imports, layout
 from tf2migrate.errors import CannotFix
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.values import argument
 from tf2migrate.source.text import Edit
 
 if TYPE_CHECKING:

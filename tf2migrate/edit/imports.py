@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf2migrate.analysis.import_graph import SUPPORT_PACKAGE
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.names import V1, V2, is_under, keras_name, without_compat
-from tf2migrate.analysis.scopes import Scope, bound_name
-from tf2migrate.analysis.support_location import support_package
-from tf2migrate.analysis.syntax import position
 from tf2migrate.api import table
+from tf2migrate.facts.packaging.support_location import support_package
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.names import V1, V2, is_under, keras_name, without_compat
+from tf2migrate.semantic.scopes import Scope, bound_name
+from tf2migrate.semantic.syntax import position
 
 IMPORTS = (ast.Import, ast.ImportFrom)
 _USUAL_ALIASES = {"tensorflow": "tf", V1: "tf", "numpy": "np", "tf_slim": "slim", "tensorflow_probability": "tfp"}

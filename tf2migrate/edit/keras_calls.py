@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from tf2migrate.analysis.values import argument
 from tf2migrate.edit.editor import Editor
 from tf2migrate.errors import CannotFix
+from tf2migrate.semantic.values import argument
 
 
 def rename(call: ast.Call, old: str, new: str, edit: Editor) -> None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import re
 
-from tf2migrate.analysis.keras.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.names import V1, is_under
-from tf2migrate.analysis.scopes import bound_name
-from tf2migrate.analysis.syntax import position
 from tf2migrate.edit.editor import Editor
 from tf2migrate.edit.imports import last_of_imports
+from tf2migrate.facts.models.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.names import V1, is_under
+from tf2migrate.semantic.scopes import bound_name
+from tf2migrate.semantic.syntax import position
 
 _LINE_WIDTH = 88
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import re
 
-from tf2migrate.analysis.module import Module
 from tf2migrate.edit.fragments import lines_inside_strings
+from tf2migrate.semantic.module import Module
 
 
 def line_start(text: str, offset: int) -> int:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import builtins
 
-from tf2migrate.analysis.import_graph import SUPPORT_PACKAGE
-from tf2migrate.analysis.support_location import support_package
 from tf2migrate.edit.editor import Editor
+from tf2migrate.facts.packaging.support_location import support_package
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
 
 # Importing the package doesn't load these.
 _SUBMODULES = ("collections.abc", "urllib.request", "scipy.", "sklearn.", "PIL.")

@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 
-from tf2migrate.analysis.lost_names import Rebinding, Respelling, deferred_places, plan_of
-from tf2migrate.analysis.names import is_under
-from tf2migrate.analysis.scopes import bound_name
-from tf2migrate.analysis.support_location import support_package
-from tf2migrate.analysis.syntax import position
 from tf2migrate.api import routes
 from tf2migrate.api.support_modules import PACKAGE
 from tf2migrate.api.table import in_compat_v1, lookup
 from tf2migrate.edit.editor import Editor
+from tf2migrate.facts.packaging.support_location import support_package
+from tf2migrate.facts.tf1.lost_names import Rebinding, Respelling, deferred_places, plan_of
+from tf2migrate.semantic.names import is_under
+from tf2migrate.semantic.scopes import bound_name
+from tf2migrate.semantic.syntax import position
 
 
 def spell(edit: Editor, target: str, at: ast.AST) -> str:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from tf2migrate.analysis.values import argument
 from tf2migrate.edit import layout
 from tf2migrate.edit.editor import Editor
 from tf2migrate.errors import CannotFix
+from tf2migrate.semantic.values import argument
 
 
 def helper(name: str, at: ast.AST, edit: Editor) -> str:

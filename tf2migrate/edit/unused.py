@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.scopes import bound_name
 from tf2migrate.edit.editor import Editor
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.scopes import bound_name
 
 
 def remove_orphaned_imports(edit: Editor, names_once_read: set[str]) -> None:

@@ -8,7 +8,6 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from tf2migrate.analysis.names import without_compat
 from tf2migrate.native import api
 from tf2migrate.native.machine import Argument, Machine
 from tf2migrate.native.trace import Binding, Blocked, Frame
@@ -36,6 +35,7 @@ from tf2migrate.native.values import (
     known,
     tensors_in,
 )
+from tf2migrate.semantic.names import without_compat
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,

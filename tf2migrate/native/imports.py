@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from tf2migrate.analysis.names import V1, is_under
 from tf2migrate.native import symbols
 from tf2migrate.native.speller import Speller
 from tf2migrate.native.trace import Blocked
+from tf2migrate.semantic.names import V1, is_under
 
 
 def converted(speller: Speller, node: ast.Import | ast.ImportFrom) -> str:

@@ -12,8 +12,6 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.scopes import COMPREHENSIONS
 from tf2migrate.native import api, python_library
 from tf2migrate.native.expressions import Expressions, member
 from tf2migrate.native.machine import Argument
@@ -39,6 +37,8 @@ from tf2migrate.native.values import (
     is_erased,
     is_plain,
 )
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.scopes import COMPREHENSIONS
 
 _MOST_STEPS = 60_000
 _MOST_UNROLLED = 200

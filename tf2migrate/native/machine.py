@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from tf2migrate.analysis.module import Module
 from tf2migrate.native.graph import GraphState
 from tf2migrate.native.trace import Binding, Blocked, Frame, Namespace, Pieces, Read, Region, Step, Trace
 from tf2migrate.native.values import (
@@ -27,6 +26,7 @@ from tf2migrate.native.values import (
     same,
     tensors_in,
 )
+from tf2migrate.semantic.module import Module
 
 
 class Argument(NamedTuple):

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from tf2migrate.analysis.module import Module
 from tf2migrate.native.trace import Binding, Frame, Late, Pieces, Read, Run, Site, Step, Trace
 from tf2migrate.native.values import Placeholder
+from tf2migrate.semantic.module import Module
 
 if TYPE_CHECKING:
     from tf2migrate.native.slices import Slice

@@ -8,9 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate.analysis.import_graph import reachable
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.project import Project
 from tf2migrate.native import helpers, staging, tf_sessions
 from tf2migrate.native.functions import plan_functions
 from tf2migrate.native.interpreter import Interpreter
@@ -21,7 +18,10 @@ from tf2migrate.native.speller import Speller
 from tf2migrate.native.steps import ModuleWriter
 from tf2migrate.native.trace import Blocked, Trace
 from tf2migrate.native.uncalled import follow_uncalled
-from tf2migrate.noqa import silenced
+from tf2migrate.run.noqa import silenced
+from tf2migrate.semantic.import_graph import reachable
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.project import Project
 
 GRAPH_MODE = tuple(
     f"tensorflow.{name}"

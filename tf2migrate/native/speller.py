@@ -10,14 +10,14 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from tf2migrate.analysis.module import Module
-from tf2migrate.analysis.names import V1, Reference
 from tf2migrate.edit import layout
 from tf2migrate.native import api, symbols
 from tf2migrate.native.plan import Plan
 from tf2migrate.native.reach import Paths
 from tf2migrate.native.trace import Binding, Blocked, Frame, Late, Pieces, Site, Step
 from tf2migrate.native.values import Placeholder, Value, Variable
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.names import V1, Reference
 
 # Stands for a line break inside a string, which mustn't be indented.
 STRING_BREAK = "\0"

@@ -6,9 +6,9 @@ import ast
 from functools import cache
 from typing import Any
 
-from tf2migrate.analysis.module import Module
 from tf2migrate.api import table
 from tf2migrate.native.trace import Late, Pieces
+from tf2migrate.semantic.module import Module
 
 _TABLE = table.Table("native.tsv")
 CONTRIB_LAYERS = ("tf1_support.layers", "tf1_support.slim", "tf_slim")

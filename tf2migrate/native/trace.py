@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tf2migrate.analysis.module import Module
 from tf2migrate.native.values import Function, Instance, Tensor, Value, Variable
+from tf2migrate.semantic.module import Module
 
 # The branches and loops of unknown outcome that enclose a point of the program, outermost first.
 Region = tuple[int, ...]

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import quote
 
 from tf2migrate import __version__
-from tf2migrate.findings import Diagnostic
-from tf2migrate.registry import all_rules
 from tf2migrate.report.readable import remedy
 from tf2migrate.report.terminal import printable, shown_path
+from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.run.registry import all_rules
 from tf2migrate.source.notebook import Notebook
 from tf2migrate.source.read import read_source
 from tf2migrate.source.text import Location, SourceError

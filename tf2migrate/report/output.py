@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from tf2migrate.findings import Diagnostic
-from tf2migrate.registry import INTERNAL_ERROR
 from tf2migrate.report import readable
 from tf2migrate.report.terminal import Line, counted, show, shown_path
+from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.run.registry import INTERNAL_ERROR
 
 if TYPE_CHECKING:
-    from tf2migrate.save import Outcome
+    from tf2migrate.run.save import Outcome
 
 FOR_PEOPLE = ("full", "concise")
 _FOR_PROGRAMS = ("json", "github", "sarif")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from tf2migrate.findings import Diagnostic
 from tf2migrate.report.terminal import Line, printable, shown_path, width
+from tf2migrate.run.diagnostics import Diagnostic
 
 _EXCERPT_CHARACTERS = 160
 

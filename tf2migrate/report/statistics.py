@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tf2migrate.findings import Diagnostic
-from tf2migrate.migration import Checked, Migration
 from tf2migrate.report.terminal import Line, counted, printable, shown_path, width
+from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.run.migration import Checked, Migration
 
 
 def statistics(checked: Checked, migration: Migration) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate import migration
-from tf2migrate.analysis.dialect import Dialect, dialect_of
-from tf2migrate.analysis.project import Project
 from tf2migrate.config import Settings
 from tf2migrate.errors import UsageError
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.report.terminal import counted
+from tf2migrate.run import migration
+from tf2migrate.semantic.project import Project
 from tf2migrate.verify import noise, options
 from tf2migrate.verify.attribution import Attribution
 from tf2migrate.verify.comparison import Check, Comparison, compare

@@ -10,7 +10,7 @@ from tf2migrate.verify import options
 
 if TYPE_CHECKING:
     from tf2migrate.config import Settings
-    from tf2migrate.migration import Migration
+    from tf2migrate.run.migration import Migration
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tf2migrate.analysis.import_graph import scan_imports
 from tf2migrate.config import Settings
 from tf2migrate.errors import UsageError
-from tf2migrate.migration import Migration
 from tf2migrate.report.terminal import show
+from tf2migrate.run.migration import Migration
+from tf2migrate.semantic.import_graph import scan_imports
 from tf2migrate.verify import options, report
 from tf2migrate.verify.equivalence import Equivalence
 from tf2migrate.verify.execution import execute

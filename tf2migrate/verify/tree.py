@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate.discover import is_environment
 from tf2migrate.errors import UsageError
-from tf2migrate.migration import Migration
+from tf2migrate.run.migration import Migration
+from tf2migrate.source.discover import is_environment
 from tf2migrate.source.read import source_from_bytes
 from tf2migrate.source.text import Source, SourceError
 

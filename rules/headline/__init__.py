@@ -1,0 +1,1 @@
+"""TFM1: shared variables, step counters, freezing and trainable toggles."""

@@ -1,0 +1,58 @@
+"""tf.multiply(x, 2.0, name="y") gives the name to the constant, so fetching or freezing "y" yields 2.0."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.value_flow import program_mentions
+from tf2migrate.semantic.values import argument, constant, has_star_arguments, value_of
+
+_EXPORTS_GRAPH = r"convert_variables_to_constants|freeze_graph|write_graph"
+_MESSAGE = (
+    "on current TensorFlow, a second operand that isn't a tensor takes this name and the product is renamed, "
+    "so code that fetches or freezes it by name silently gets the operand"
+)
+
+
+@rule("TFM136", "multiply-name")
+def check(module: Module) -> Iterator[Finding]:
+    calls = module.calls("tensorflow.multiply", "tensorflow.math.multiply")
+    for call in calls if module.settings.target_version != "2.15" else ():
+        factor, given = argument(call, "y", 1), argument(call, "name", 2)
+        if not (factor and given) or has_star_arguments(call) or _is_tensor(module, factor):
+            continue
+        name = constant(module, given)
+        is_fetched = isinstance(name, str) and program_mentions(module, rf"""['"/]{re.escape(name)}:0['"]""")
+        is_exported = module.dialect is not Dialect.TF2 and program_mentions(module, _EXPORTS_GRAPH)
+        if is_fetched or (is_exported and (_is_plain(module, factor) or _is_quoted_twice(module, name))):
+            yield Finding(call, _MESSAGE, Fix("use raw_ops.Mul, which names the product", partial(_use_raw_op, call)))
+
+
+def _is_tensor(module: Module, value: ast.expr) -> bool:
+    parts = (
+        value_of(module, node) for node in ast.walk(value) if isinstance(node, ast.Name | ast.Attribute | ast.Call)
+    )
+    return any((module.called(part) or "").startswith(("tensorflow.", "tf1_support.")) for part in parts)
+
+
+def _is_plain(module: Module, value: ast.expr) -> bool:
+    return constant(module, value) is not None or (module.called(value_of(module, value)) or "").startswith("numpy.")
+
+
+def _is_quoted_twice(module: Module, name: object) -> bool:
+    return isinstance(name, str) and len(re.findall(rf"""['"/,]{re.escape(name)}['",]""", module.source.text)) > 1
+
+
+def _use_raw_op(call: ast.Call, edit: Editor) -> None:
+    import libcst as cst
+
+    tight = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+    old = cst.ensure_type(edit.cst(call), cst.Call)
+    arguments = [
+        given if given.keyword else given.with_changes(keyword=cst.Name(keyword), equal=tight)
+        for keyword, given in zip(("x", "y", "name"), old.args, strict=True)
+    ]
+    raw_op = cst.parse_expression(edit.name("tensorflow.raw_ops.Mul", call))
+    edit.replace(call, old.with_changes(func=raw_op, args=arguments))

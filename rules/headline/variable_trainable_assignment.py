@@ -1,0 +1,130 @@
+"""Assigning to the `trainable` of a tf.Variable raises AttributeError."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.edit import retrace
+from tf2migrate.facts.graphs.step_counters import Declaration, declarations
+from tf2migrate.facts.graphs.variable_code import TEMPLATES, Owner, keras_kind, owner_kind, reached_calls
+from tf2migrate.facts.versions.guards import is_guarded
+from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.syntax import position
+from tf2migrate.semantic.value_flow import Callee, Site, callee, class_of, copies
+from tf2migrate.semantic.values import has_star_arguments, own_attributes, reads, value_of
+
+_LISTS = ("tensorflow.trainable_variables", "tensorflow.global_variables", "tensorflow.get_collection")
+_LIST_ATTRIBUTES = ("variables", "trainable_variables", "weights", "trainable_weights")
+_MESSAGE = "a tf.Variable's `trainable` is read-only, so this raises AttributeError; only Keras 3 weights allow it"
+
+
+@rule("TFM135", "variable-trainable-assignment")
+def check(module: Module) -> Iterator[Finding]:
+    stores = [node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store)]
+    variables = _variables(module) if stores else set()
+    for store in stores:
+        if store.value not in variables or is_guarded(module, store):
+            continue
+        earlier = [
+            call for call in module.method_calls("minimize", "compute_gradients") if position(call) < position(store)
+        ]
+        if any(module.function(call) is module.function(store) for call in earlier) and module.calls(
+            "tensorflow.Session"
+        ):
+            why = "the training op above has already chosen its variables; build another with var_list= for this phase"
+            yield Finding(store, _MESSAGE, why_no_fix=why)
+        elif declaration := _declared_just_before(module, store):
+            yield Finding(
+                store, _MESSAGE, Fix("pass it where the variable is made", partial(_declare, declaration, store))
+            )
+        else:
+            yield Finding(store, _MESSAGE, Fix("call set_trainable", partial(_call_helper, store)))
+
+
+def _variables(module: Module) -> set[ast.expr]:
+    """The expressions known to be a tf.Variable."""
+    single = [site for declaration in declarations(module) for site in copies(module, declaration.call)]
+    lists: list[ast.expr] = [*module.calls(*_LISTS)]
+    lists += [node for node in module.attributes(*_LIST_ATTRIBUTES) if _holds_tf_variables(module, node)]
+    lists += [
+        holder for home, node in single if isinstance(holder := home.parent(node), ast.List | ast.Tuple | ast.ListComp)
+    ]
+    if keras_kind(module, "keras") is Owner.KERAS2:
+        single += [Site(module, node) for node in module.attributes("kernel", "bias")]
+    for listed in lists:
+        single += _elements(module, listed)
+    return {node for _, node in single}
+
+
+def _elements(module: Module, listed: ast.expr) -> Iterator[Site]:
+    for home, node in copies(module, listed):
+        holder = home.parent(node)
+        if isinstance(holder, ast.Subscript) and holder.value is node:
+            yield from _elements(home, holder) if isinstance(holder.slice, ast.Slice) else copies(home, holder)
+        elif isinstance(holder, ast.For) and holder.iter is node:
+            yield from (Site(home, read) for read in reads(home, holder.target))
+
+
+def _holds_tf_variables(module: Module, listed: ast.Attribute) -> bool:
+    made = value_of(module, listed.value)
+    if module.called(made) in (*TEMPLATES[:-1], "tensorflow.saved_model.load"):
+        return True
+    enclosing = module.enclosing(listed, ast.ClassDef) if own_attributes(module, listed) else None
+    definition = (module, enclosing) if enclosing else class_of(module, made)
+    if definition:
+        return owner_kind(*definition) in (Owner.MODULE, Owner.KERAS2)
+    uses_keras = module.references("tensorflow.keras", "keras", "tf_keras")
+    return bool(uses_keras) and keras_kind(module, uses_keras[0].name) is Owner.KERAS2
+
+
+def _declared_just_before(module: Module, store: ast.Attribute) -> Declaration | None:
+    statement = module.statement(store)
+    block = module.block(statement)
+    if not (
+        isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant) and len(statement.targets) == 1
+    ):
+        return None
+    made = value_of(module, store.value)
+    for declaration in declarations(module):
+        first = module.statement(declaration.call)
+        if declaration.call is made and first in block and not has_star_arguments(declaration.call):
+            between = block[block.index(first) + 1 : block.index(statement)]
+            others = {module.statement(other.call) for other in declarations(module)}
+            name = module.text(store.value)
+            if all(item in others and name not in module.text(item).split() for item in between):
+                return declaration
+    return None
+
+
+def _declare(declaration: Declaration, store: ast.Attribute, edit: Editor) -> None:
+    statement = edit.module.statement(store)
+    edit.set_keyword(declaration.call, "trainable", edit.module.text(statement.value), declaration.trainable_position)  # type: ignore[attr-defined]
+    edit.remove(statement)
+
+
+def _call_helper(store: ast.Attribute, edit: Editor) -> None:
+    module = edit.module
+    statement = module.statement(store)
+    if not (isinstance(statement, ast.Assign) and statement.targets == [store]):
+        raise CannotFix("the statement assigns other things too; give this assignment a statement of its own")
+    helper = edit.name("tf1_support.trainable.set_trainable", store)
+    edit.replace(statement, f"{helper}({module.text(store.value)}, {module.text(statement.value)})")
+    for traced in _traced_training(module):
+        retrace.decorate(traced, "on_toggle", edit)
+
+
+def _traced_training(module: Module) -> Iterator[ast.expr]:
+    """The uses of `tf.function` that would go on training the variables of their first trace."""
+    for reference in module.references("tensorflow.function"):
+        use = module.call_of(reference.node) or reference.node
+        holder = module.parent(use)
+        if not isinstance(use, ast.expr) or not isinstance(holder, ast.FunctionDef | ast.Assign):
+            continue
+        is_wrapped = any("on_toggle" in module.text(mark) for mark in getattr(holder, "decorator_list", ()))
+        traced = callee(module, use) if isinstance(holder, ast.Assign) else Callee(module, holder)
+        if is_wrapped or traced is None:
+            continue
+        code = [traced.module.text(traced.function), *(m.text(c) for m, c in reached_calls(*traced[:2]))]
+        if any(re.search("GradientTape|trainable|minimize", text) for text in code):
+            yield use

@@ -1,0 +1,138 @@
+"""A Keras call has an argument that was renamed, moved or dropped."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.api import keras_table
+from tf2migrate.api.keras_table import Api
+from tf2migrate.edit.keras_calls import drop, name_arguments, rename
+from tf2migrate.facts.keras.keras_evidence import written_for_keras2
+from tf2migrate.facts.keras.keras_version import is_keras2, on_keras2
+from tf2migrate.facts.models import keras_arguments
+from tf2migrate.facts.models.keras_models import base_homes, compile_calls
+from tf2migrate.facts.models.keras_uses import KERAS2, STANDALONE, V1_KERAS, Use, all_keras_calls, near_keras
+from tf2migrate.facts.versions.guards import is_guarded
+from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.values import argument, constant, dotted
+
+_ADD_WEIGHT = ("name", "shape", "dtype", "initializer", "regularizer", "trainable", "constraint")
+_LOSSES = {"kullback_leibler_divergence": "kl_divergence", "logcosh": "log_cosh"}
+_CONV2D = ("layers.Conv2D", "layers.Convolution2D")
+
+
+@rule("TFM404", "keras-argument")
+def check(module: Module) -> Iterator[Finding]:
+    for use, call in all_keras_calls(module):
+        found = [*_keywords(module, use, call), *_values(module, use, call), *_positions(module, use, call)]
+        yield from () if found and is_guarded(module, call) else found
+    for _, literals in keras_arguments.slashed_names(module):
+        if not on_keras2(module):
+            yield Finding(
+                literals[0], "Keras 3 refuses a / in a name", Fix("write _ for it", partial(_unslash, literals))
+            )
+    for call in compile_calls(module):
+        yield from _loss_name(module, call)
+    for call in module.method_calls("add_weight", "add_variable"):
+        if _has_name_first(module, call) and near_keras(module) and not on_keras2(module):
+            fix = Fix("pass the arguments by keyword", partial(name_arguments, call, _ADD_WEIGHT, 0))
+            yield Finding(call, "add_weight takes the shape first on Keras 3, not the name", fix)
+
+
+def _keywords(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
+    leaf = use.home.rpartition(".")[2]
+    keras1 = keras_arguments.keras1_keywords(use.home) if call.keywords else {}
+    keras2 = keras_arguments.keras2_keywords(use.home)
+    for keyword in call.keywords:
+        name = keyword.arg or ""
+        if name in keras1 or (name in keras2 and not is_keras2(module, use)):
+            new = keras1.get(name) or keras2[name]
+            yield Finding(
+                keyword, f"{leaf} no longer takes {name}=", Fix(f"pass {new}=", partial(rename, call, name, new))
+            )
+        elif name in keras_arguments.needless_keywords(use.home) and not is_keras2(module, use):
+            yield Finding(keyword, f"{leaf} no longer takes {name}=", Fix("leave it out", partial(drop, call, keyword)))
+        elif keras_arguments.is_gone(use.home, name) and use.root != V1_KERAS:
+            why = f"only TF1's {leaf} had this option; remove it, with whatever relies on it"
+            yield Finding(keyword, f"{leaf} no longer takes {name}=", why_no_fix=why)
+
+
+def _values(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
+    shape = argument(call, "shape", 0) if use.home in ("Input", "layers.Input") else None
+    if shape and isinstance(constant(module, shape), int) and not is_keras2(module, use):
+        yield Finding(shape, "Keras 3 wants a tuple for a shape", Fix("make it one", partial(_make_tuple, shape)))
+    length = argument(call, "input_length") if use.home == "layers.Embedding" else None
+    if length and not argument(call, "input_shape") and written_for_keras2(module) and not is_keras2(module, use):
+        fix = Fix("pass input_shape=", partial(_pass_input_shape, call, length))
+        yield Finding(length, "Keras 3 ignores input_length=, and leaves the model without weights until it runs", fix)
+
+
+def _loss_name(module: Module, call: ast.Call) -> Iterator[Finding]:
+    loss = argument(call, "loss", 1)
+    name = constant(module, loss)
+    if loss and name == "cosine_proximity" and near_keras(module):
+        why = 'its sign differed between releases; use "cosine_similarity", which is the negative of the similarity'
+        yield Finding(loss, f'the loss "{name}" is gone', why_no_fix=why)
+    elif loss and isinstance(name, str) and name in _LOSSES and near_keras(module) and not on_keras2(module):
+        fix = Fix(f'write "{_LOSSES[name]}"', lambda edit: edit.replace(loss, edit.string(_LOSSES[name])))
+        yield Finding(loss, f'Keras 3 has no loss named "{name}"', fix)
+
+
+def _positions(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
+    if len(call.args) < 2 or any(isinstance(each, ast.Starred) for each in call.args):
+        return
+    is_standalone = use.root in (STANDALONE, KERAS2)
+    old = keras_table.signature(use.home, Api.OLD_STANDALONE if is_standalone else Api.OLD_TF)
+    if old is None or module.dialect is not Dialect.TF1:
+        return
+    if is_standalone and use.home in _CONV2D and _has_rows_and_columns(module, call):
+        fix = Fix("pass them as one kernel_size", partial(_join_kernel_size, call))
+        yield Finding(call, "Keras 2.2 read these as the kernel's rows and columns; now the last is the stride", fix)
+        return
+    new = keras_table.signature(use.home, Api.KERAS2 if is_keras2(module, use) else Api.KERAS3_TF)
+    for index, name in enumerate(old.positional[: len(call.args)] if new and new.positional else ()):
+        assert new is not None
+        now = new.positional[index] if index < len(new.positional) else None
+        if now != name and (now is None or name in new.defaults or now in old.defaults):
+            fix = Fix("pass the arguments by keyword", partial(name_arguments, call, old.positional, index))
+            yield Finding(call.args[index], f"this was {name}=, and is now {f'{now}=' if now else 'refused'}", fix)
+            return
+
+
+def _has_rows_and_columns(module: Module, call: ast.Call) -> bool:
+    """Keras 1's `Conv2D(filters, rows, columns)`, which Keras 2.2 took for granted without a Keras 2 keyword."""
+    has_newer_keyword = any(argument(call, name) for name in ("padding", "strides", "data_format"))
+    sizes = [constant(module, each) for each in call.args[1:]]
+    return len(sizes) == 2 and all(isinstance(size, int) for size in sizes) and not has_newer_keyword
+
+
+def _has_name_first(module: Module, call: ast.Call) -> bool:
+    owner = module.enclosing(call, ast.ClassDef)
+    if not call.args or not (dotted(call.func) or "").startswith("self.") or not base_homes(module, owner):
+        return False
+    first = call.args[0]
+    match first:
+        case ast.BinOp(left=ast.Constant(value=str())) | ast.BinOp(right=ast.Constant(value=str())) | ast.JoinedStr():
+            return True
+        case ast.Call(func=ast.Attribute(attr="format")):
+            return True
+    return isinstance(constant(module, first), str) or argument(call, "shape") is not None
+
+
+def _unslash(literals: list[ast.Constant], edit: Editor) -> None:
+    for literal in literals:
+        edit.replace(literal, edit.module.text(literal).replace("/", "_"))
+
+
+def _make_tuple(size: ast.expr, edit: Editor) -> None:
+    edit.wrap(size, "(", ",)")
+
+
+def _pass_input_shape(call: ast.Call, length: ast.expr, edit: Editor) -> None:
+    edit.rename_keyword(call, "input_length", "input_shape")
+    _make_tuple(length, edit)
+
+
+def _join_kernel_size(call: ast.Call, edit: Editor) -> None:
+    edit.insert(edit.module.span(call.args[1])[0], "(")
+    edit.insert(edit.module.span(call.args[2])[1], ")")

@@ -1,0 +1,59 @@
+"""A loss or metric function of the program's own now gets integer labels uncast."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.facts.keras.keras_evidence import written_for_keras2
+from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
+from tf2migrate.facts.models.keras_models import compile_calls, origins
+from tf2migrate.facts.models.keras_uses import near_keras
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.values import argument, constant
+
+_INTEGER_TYPE = re.compile(r"""(?:\w+\.|['"])?u?int\d*['"]?$""")
+_HANDLES_TYPES = re.compile(r"cast\(|to_float\(|argmax\(|one_hot\(|sparse|gather")
+
+
+@rule("TFM413", "keras-label-type")
+def check(module: Module) -> Iterator[Finding]:
+    for function in dict.fromkeys(_uncast_functions(module)):
+        is_plain = len(function.args.args) == 2 and not _HANDLES_TYPES.search(module.text(function))
+        if is_plain and _has_integer_labels(module) and not in_graph(module):
+            message = f"TF1 gave {function.name} its labels as floats; now they stay integers, and arithmetic raises"
+            yield Finding(function.args.args[0], message, Fix("cast the labels", partial(_cast, function)))
+
+
+def _uncast_functions(module: Module) -> Iterator[ast.FunctionDef]:
+    """Keras 2 still casts for metrics, and Keras 3 for losses."""
+    for call in compile_calls(module):
+        if not near_keras(module) or not written_for_keras2(module):
+            return
+        given = argument(call, "loss", 1) if on_keras2(module) else argument(call, "metrics", 2)
+        for each in given.elts if isinstance(given, ast.List) else filter(None, [given]):
+            owner, function = module.definition(each) or (None, None)
+            if owner is module and isinstance(function, ast.FunctionDef):
+                yield function
+
+
+def _has_integer_labels(module: Module) -> bool:
+    labels = (argument(call, "y", 1) for call in module.method_calls("fit", "evaluate", "train_on_batch"))
+    return any(_is_integer_array(*made) for each in labels if each for made in origins(module, each))
+
+
+def _is_integer_array(module: Module, made: ast.expr) -> bool:
+    if not isinstance(made, ast.Call) or not isinstance(made.func, ast.Attribute):
+        return False
+    kind = argument(made, "dtype", {"astype": 0, "array": 1}.get(made.func.attr))
+    if kind:
+        return _INTEGER_TYPE.match(module.text(kind)) is not None
+    if module.called(made) == "numpy.array" and made.args:
+        return re.fullmatch(r"[\[\], \d-]+", str(constant(module, made.args[0]))) is not None
+    return made.func.attr == "randint"
+
+
+def _cast(function: ast.FunctionDef, edit: Editor) -> None:
+    labels, predictions = (parameter.arg for parameter in function.args.args)
+    first = function.body[-1 if len(function.body) == 1 else ast.get_docstring(function) is not None]
+    edit.insert_before(first, f"{labels} = {edit.name('tensorflow.cast', first)}({labels}, {predictions}.dtype)")

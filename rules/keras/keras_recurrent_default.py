@@ -1,0 +1,86 @@
+"""A TF1-era recurrent layer computes something else now, because its defaults changed."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.facts.keras.keras_evidence import doubt_about_era, written_for_keras2
+from tf2migrate.facts.keras.keras_version import is_keras2
+from tf2migrate.facts.models.keras_uses import V1_KERAS, Use, all_keras_calls, keras_uses
+from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.values import argument, constant, has_star_arguments
+
+_GATED = re.compile(r"layers\.(?:LSTM|GRU|ConvLSTM\dD)(?:Cell)?$")
+_HARD_SIGMOID = "tf1_support.keras_compat.hard_sigmoid"
+
+
+@rule("TFM424", "keras-recurrent-default")
+def check(module: Module) -> Iterator[Finding]:
+    for use in keras_uses(module):
+        if not isinstance(use.node, ast.alias) and _GATED.match(use.home):
+            yield from _defaults(module, use)
+    if "hard_sigmoid" in module.source.text and written_for_keras2(module):
+        for use, call in all_keras_calls(module):
+            for value in (*call.args, *(keyword.value for keyword in call.keywords)):
+                is_named = constant(module, value) == "hard_sigmoid"
+                if (is_named or module.keras_symbol(value) == "activations.hard_sigmoid") and not is_keras2(
+                    module, use
+                ):
+                    message = "hard_sigmoid was 0.2 x + 0.5, and on Keras 3 is x / 6 + 0.5"
+                    yield Finding(value, message, Fix("use Keras 2's function", partial(_old_function, value)))
+
+
+def _defaults(module: Module, use: Use) -> Iterator[Finding]:
+    call = module.call_of(use.node)
+    is_convolutional = use.home.startswith("layers.Conv")
+    if (use.root == V1_KERAS or is_convolutional) and is_keras2(module, use):
+        return  # these still have the old defaults
+    lost = []
+    if not (
+        call
+        and (argument(call, "inner_activation") or argument(call, "recurrent_activation", 7 if is_convolutional else 2))
+    ):
+        lost.append("recurrent_activation")
+    if "GRU" in use.home and not (call and argument(call, "reset_after")):
+        lost.append("reset_after")
+    if not lost or not (call or _is_chosen_class(module, use)):
+        return
+    was = {"recurrent_activation": "hard_sigmoid gates", "reset_after": "reset_after=False"}
+    leaf = use.home.removeprefix("layers.")
+    message = f"{leaf} had {' and '.join(was[name] for name in lost)} by default on TF1, and no longer has"
+    if module.dialect is Dialect.TF1 or (is_convolutional and written_for_keras2(module)):
+        if call and has_star_arguments(call):
+            yield Finding(
+                use.node, message, why_no_fix=f"its * arguments may set them; pass {' and '.join(lost)} yourself"
+            )
+        else:
+            yield Finding(use.node, message, Fix("pass the old defaults", partial(_pass_defaults, use, call, lost)))
+    elif doubt := doubt_about_era(module):
+        yield Finding(use.node, f"{message}. {doubt}", note=True)
+
+
+def _is_chosen_class(module: Module, use: Use) -> bool:
+    """`RNN = layers.LSTM`, to be called later. A name that only ever holds this class is followed to its calls."""
+    holder = module.parent(use.node)
+    if isinstance(holder, ast.Assign) and isinstance(name := holder.targets[0], ast.Name):
+        calls = [read for read in module.uses(name) if module.call_of(read)]
+        return any(module.keras_symbol(read) is None for read in calls)
+    return isinstance(holder, ast.IfExp | ast.Dict)
+
+
+def _pass_defaults(use: Use, call: ast.Call | None, lost: list[str], edit: Editor) -> None:
+    values = {"reset_after": "False"}
+    if "recurrent_activation" in lost:
+        keras2 = is_keras2(edit.module, use)
+        values["recurrent_activation"] = edit.string("hard_sigmoid") if keras2 else edit.name(_HARD_SIGMOID, use.node)
+    keywords = [f"{name}={values[name]}" for name in lost]
+    if call is None:
+        edit.wrap(use.node, f"{edit.name('functools.partial', use.node)}(", f", {', '.join(keywords)})")  # type: ignore[arg-type]
+    for keyword in keywords if call else ():
+        assert call is not None
+        edit.add_argument(call, keyword)
+
+
+def _old_function(value: ast.expr, edit: Editor) -> None:
+    edit.replace(value, edit.name(_HARD_SIGMOID, value))

@@ -1,0 +1,1 @@
+"""TFM3: Python itself, and the libraries around TensorFlow."""

@@ -1,0 +1,112 @@
+"""A call that Matplotlib no longer accepts, such as hist(normed=True) or gca(projection="3d")."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.facts.libraries.library_guards import project_defines, will_break
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.values import argument, dotted, value_of
+
+Change = tuple[ast.expr, str, Fix]
+
+_KEYWORDS = {
+    "grid": {"b": "visible"},
+    "hist": {"normed": "density"},
+    "hist2d": {"normed": "density"},
+    "semilogx": {"basex": "base"},
+    "semilogy": {"basey": "base"},
+    **{method: {"basex": "base", "nonposx": "nonpositive"} for method in ("xscale", "set_xscale")},
+    **{method: {"basey": "base", "nonposy": "nonpositive"} for method in ("yscale", "set_yscale")},
+}
+_SEABORN_STYLE = re.compile(r"seaborn(?!-v0_8)(-[a-z-]+)?")
+
+
+@rule("TFM310", "matplotlib-call")
+def check(module: Module) -> Iterator[Finding]:
+    if module.references("matplotlib", "pylab"):
+        for node, message, fix in (*_keywords(module), *_values(module), *_moved(module), *_axes(module)):
+            if will_break(module, node):
+                yield Finding(node, message, fix)
+
+
+def _keywords(module: Module) -> Iterator[Change]:
+    for method, renames in _KEYWORDS.items():
+        for call in module.method_calls(method):
+            for old, new in renames.items():
+                if argument(call, old) and not argument(call, new) and not project_defines(module, method):
+                    fix = Fix(f"rename it to {new}", partial(_rename, call, old, new))
+                    yield call, f"Matplotlib's {method} no longer takes {old}", fix
+
+
+def _values(module: Module) -> Iterator[Change]:
+    for call in module.calls("matplotlib.style.use", "matplotlib.pyplot.style.use", "matplotlib.pyplot.style.context"):
+        match call.args:
+            case [ast.Constant(value=str() as old) as style] if _SEABORN_STYLE.fullmatch(old):
+                new = old.replace("seaborn", "seaborn-v0_8")
+                yield style, f"the style {old} was renamed", Fix(f"use {new}", partial(_set_text, style, new))
+    for call in module.method_calls("subplot", "add_subplot"):
+        for size in call.args if len(call.args) == 3 else ():
+            value = value_of(module, size)
+            is_quotient = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Div)
+            if is_quotient or module.called(value) in ("numpy.ceil", "numpy.floor", "numpy.sqrt", "math.sqrt"):
+                yield size, "Matplotlib no longer takes a float here", Fix("convert it", partial(_to_int, size))
+
+
+def _moved(module: Module) -> Iterator[Change]:
+    for call in module.calls("matplotlib.cm.get_cmap", "matplotlib.pyplot.cm.get_cmap"):
+        if isinstance(call.func, ast.Attribute):
+            yield call, "get_cmap is now only in pyplot", Fix("take it from there", partial(_get_cmap, call))
+    for call in module.method_calls("set_window_title"):
+        match call.func:
+            case ast.Attribute(value=ast.Attribute(attr="canvas") as canvas):
+                yield call, "a canvas no longer sets the title", Fix("ask its manager", partial(_manager, canvas))
+
+
+def _axes(module: Module) -> Iterator[Change]:
+    for call in module.method_calls("gca"):
+        if argument(call, "projection") and isinstance(call.func, ast.Attribute) and _is_only_gca(module, call):
+            name = "subplot" if module.called(call) else "add_subplot"
+            yield call, "gca no longer makes axes", Fix(f"use {name}", partial(_rename_method, call.func, name))
+    for call in module.calls("mpl_toolkits.mplot3d.Axes3D", "mpl_toolkits.mplot3d.axes3d.Axes3D"):
+        is_added = module.method_calls("add_axes") or argument(call, "auto_add_to_figure")
+        if call.args and (figure := dotted(call.args[0])) and not is_added:
+            message = "Axes3D no longer adds itself to the figure, so the plot is blank"
+            yield call, message, Fix("add it", partial(_add_axes, call, figure))
+
+
+def _is_only_gca(module: Module, call: ast.Call) -> bool:
+    """A second gca gave the same axes back, where a second add_subplot would cover them."""
+    assert isinstance(call.func, ast.Attribute)
+    figure = value_of(module, call.func.value)
+    calls = (other.func for other in module.method_calls("gca") if other is not call and argument(other, "projection"))
+    return not any(isinstance(f, ast.Attribute) and value_of(module, f.value) is figure for f in calls)
+
+
+def _rename(call: ast.Call, old: str, new: str, edit: Editor) -> None:
+    edit.rename_keyword(call, old, new)
+
+
+def _rename_method(method: ast.Attribute, new: str, edit: Editor) -> None:
+    edit.rename_attribute(method, new)
+
+
+def _set_text(node: ast.Constant, text: str, edit: Editor) -> None:
+    edit.replace(node, edit.string(text))
+
+
+def _to_int(size: ast.expr, edit: Editor) -> None:
+    edit.wrap(size, "int(", ")")
+
+
+def _get_cmap(call: ast.Call, edit: Editor) -> None:
+    edit.replace(call.func, edit.name("matplotlib.pyplot.get_cmap", call, "matplotlib.pyplot"))
+
+
+def _manager(canvas: ast.Attribute, edit: Editor) -> None:
+    edit.wrap(canvas, "", ".manager")
+
+
+def _add_axes(call: ast.Call, figure: str, edit: Editor) -> None:
+    edit.wrap(call, f"{figure}.add_axes(", ")")

@@ -1,0 +1,1 @@
+"""TFM5: taking programs off Sessions."""

@@ -1,0 +1,1 @@
+"""TFM6: notebooks."""

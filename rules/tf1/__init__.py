@@ -1,0 +1,1 @@
+"""TFM2: TensorFlow 1's names and behaviour."""

@@ -1,0 +1,48 @@
+"""A transposed convolution no longer takes its static batch size from `output_shape`."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.values import argument, reads, targets, value_of
+
+_FUNCTIONS = [f"tensorflow.nn.{name}_transpose" for name in ("conv1d", "conv2d", "atrous_conv2d")]
+_MOST_STEPS_FOLLOWED = 3
+
+
+@rule("TFM219", "transposed-shape")
+def check(module: Module) -> Iterator[Finding]:
+    for call in module.calls(*_FUNCTIONS):
+        shape = argument(call, "output_shape", 2)
+        if shape and module.dialect is Dialect.TF1 and _is_static(module, shape) and _shape_is_read(module, call):
+            message = "its static shape is read, and on TF2 that has the input's batch size, which may be unknown"
+            yield Finding(call, message, Fix("reshape it to output_shape", partial(_reshape, call, shape)))
+
+
+def _is_static(module: Module, shape: ast.expr) -> bool:
+    """Whether TF1 knew the batch size from it, and it can be written a second time."""
+    value = value_of(module, shape)
+    batch = value_of(module, value.elts[0]) if isinstance(value, ast.List | ast.Tuple) and value.elts else value
+    is_computed = any((module.called(node) or "").startswith("tensorflow") for node in ast.walk(batch))
+    calls = [node for node in ast.walk(shape) if isinstance(node, ast.Call)]
+    return not is_computed and all(module.text(call.func).endswith(("int", "shape", "as_list")) for call in calls)
+
+
+def _shape_is_read(module: Module, call: ast.Call) -> bool:
+    values: list[ast.expr] = [call]
+    for _ in range(_MOST_STEPS_FOLLOWED):
+        uses = [read for value in values for stored in targets(module, value) for read in reads(module, stored)]
+        attributes = [parent.attr for use in uses if isinstance(parent := module.parent(use), ast.Attribute)]
+        if "set_shape" in attributes:
+            return False
+        if "shape" in attributes or "get_shape" in attributes:
+            return True
+        statements = [module.statement(use) for use in uses]
+        values = [statement.value for statement in statements if isinstance(statement, ast.Assign)]
+        values = [value for value in values if module.called(value) != "tensorflow.reshape"]
+    return False
+
+
+def _reshape(call: ast.Call, shape: ast.expr, edit: Editor) -> None:
+    edit.wrap(call, f"{edit.name('tensorflow.reshape', call)}(", f", {edit.module.text(shape)})")

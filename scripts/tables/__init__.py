@@ -1,0 +1,1 @@
+"""Writes the tables in tf2migrate/api from real installs."""

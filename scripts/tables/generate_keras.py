@@ -1,0 +1,130 @@
+"""Writes the Keras tables from real installs.
+
+    python -m scripts.tables.generate_keras --tf1 PYTHON --tf2 PYTHON
+
+The first interpreter has TensorFlow 1.15 and Keras 2.2.4, and the second current TensorFlow and tf_keras.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tf2migrate.api.keras_table import Api
+
+HERE = Path(__file__).parent
+TABLES = HERE.parents[1] / "tf2migrate" / "api"
+Names = dict[str, dict[str, Any]]
+# What to probe: the interpreter, the package, whether its private modules count, and TF_USE_LEGACY_KERAS.
+INSTALLS = {
+    Api.OLD_STANDALONE: ("tf1", "keras", True, "0"),
+    Api.OLD_TF: ("tf1", "tensorflow.keras", False, "0"),
+    Api.OLD_PRIVATE: ("tf1", "tensorflow.python.keras", True, "0"),
+    Api.KERAS2: ("tf2", "tf_keras", False, "1"),
+    Api.KERAS2_V1: ("tf2", "tensorflow.compat.v1.keras", False, "1"),
+    Api.KERAS2_SOURCE: ("tf2", "tf_keras.src", True, "1"),
+    Api.KERAS3: ("tf2", "keras", False, "0"),
+    Api.KERAS3_TF: ("tf2", "tensorflow.keras", False, "0"),
+    Api.PRIVATE: ("tf2", "tensorflow.python.keras", True, "0"),
+}
+PUBLIC = (Api.KERAS3, Api.KERAS3_TF, Api.KERAS2, Api.KERAS2_V1)
+OLD = (Api.OLD_STANDALONE, Api.OLD_TF, Api.OLD_PRIVATE, Api.KERAS2, Api.KERAS2_V1)
+SIGNED = (Api.OLD_STANDALONE, Api.OLD_TF, Api.KERAS2, Api.KERAS3_TF)
+# The same thing under a new name, which identity within one install can't show.
+RENAMED = {
+    "engine.Network": "Model",
+    "engine.network.Network": "Model",
+    "engine.topology.Container": "Model",
+    "engine.topology.Network": "Model",
+    "initializers.normal": "initializers.RandomNormal",
+    "initializers.uniform": "initializers.RandomUniform",
+    "objectives": "losses",
+}
+
+
+def probe(python: str, api: Api, folder: Path) -> dict[str, Any]:
+    _, package, private, legacy = INSTALLS[api]
+    output = folder / f"{api.name}.json"
+    if not output.exists():
+        command = [python, "-I", str(HERE / "probe_keras.py"), package, str(output), *["--private"] * private]
+        subprocess.run(command, env={**os.environ, "TF_USE_LEGACY_KERAS": legacy}, check=True, capture_output=True)
+    return json.loads(output.read_text())
+
+
+class Homes:
+    """The public name that serves best for each old one."""
+
+    def __init__(self, installs: dict[Api, Names]) -> None:
+        self._installs = installs
+        self._synonyms: dict[tuple[Api, int], list[str]] = {}
+        for api in OLD:
+            for name, entry in installs[api].items():
+                self._synonyms.setdefault((api, entry["id"]), []).append(name)
+
+    def of(self, name: str) -> str:
+        if name in RENAMED:
+            return RENAMED[name]
+        leaf = name.rpartition(".")[2]
+        entries = [(api, self._installs[api][name]) for api in OLD if name in self._installs[api]]
+        same = {name, *(other for api, entry in entries for other in self._synonyms[api, entry["id"]])}
+        # A name that Keras 2 still has keeps it, unless Keras 3 has the same object elsewhere.
+        for apis in (PUBLIC[:2], PUBLIC[2:3], PUBLIC[3:]):
+            public = [other for other in same if any(other in self._installs[api] for api in apis)]
+            if public:
+                return min(public, key=lambda other: self._distance(name, leaf, other))
+        if entries[0][1]["kind"] == "module":
+            package = name.partition(".")[0]
+            return package if package in ("layers", "utils", "backend", "callbacks") else ""
+        return ""
+
+    def _distance(self, name: str, leaf: str, other: str) -> tuple[object, ...]:
+        package, other_leaf = name.partition(".")[0], other.rpartition(".")[2]
+        in_both = other in self._installs[Api.KERAS2] and other in self._installs[Api.KERAS3]
+        spelled_alike = other_leaf.lower() == leaf.lower()
+        return other != name, other_leaf != leaf, not spelled_alike, not in_both, not other.startswith(package), other
+
+
+def name_rows(installs: dict[Api, Names]) -> Iterator[tuple[str, ...]]:
+    homes = Homes(installs)
+    old = {name for api in OLD for name in installs[api]}
+    for name in old | installs[Api.KERAS3_TF].keys() | installs[Api.KERAS3].keys():
+        having = [api for api in INSTALLS if name in installs[api]]
+        home = homes.of(name) if name in old else name
+        kind = installs[having[0]][name]["kind"]
+        yield name, kind, "".join(api.value for api in having), "=" if home == name else home or "-"
+
+
+def signature_rows(installs: dict[Api, Names]) -> Iterator[tuple[str, ...]]:
+    for name, entry in installs[Api.KERAS3_TF].items():
+        words = [installs[api].get(name, {}).get("parameters") for api in SIGNED]
+        if entry["kind"] != "module" and words[-1] and any(old and old != words[-1] for old in words):
+            yield name, *(" ".join(each or ["-"]).replace("=...", "=") for each in words)
+
+
+def write(file_name: str, header: str, rows: Iterator[tuple[str, ...]]) -> None:
+    (TABLES / file_name).write_text("\n".join([header, *sorted(map("\t".join, rows)), ""]), encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tf1", required=True)
+    parser.add_argument("--tf2", required=True)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the probes' answers between runs")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        found = {api: probe(getattr(args, INSTALLS[api][0]), api, args.keep or Path(scratch)) for api in INSTALLS}
+    installs = {api: each["names"] for api, each in found.items()}
+    versions = ", ".join(f"{INSTALLS[api][1]} {found[api]['version']}" for api in (*SIGNED[:3], Api.KERAS3))
+    stamp = f"# Written by generate_keras.py from {versions}. Columns: name, "
+    write("keras_names.tsv", stamp + "kind, installs that have it, public home.", name_rows(installs))
+    write("keras_signatures.tsv", stamp + "parameters in each of those.", signature_rows(installs))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""Which Keras a program needs, and what it does with its models."""

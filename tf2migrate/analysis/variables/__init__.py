@@ -1,1 +1,0 @@
-"""Shared variables, step counters and frozen graphs."""

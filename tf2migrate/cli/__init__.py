@@ -1,0 +1,5 @@
+"""The command line."""
+
+from tf2migrate.cli.arguments import main
+
+__all__ = ["main"]

@@ -1,0 +1,116 @@
+"""`tf2migrate fix`."""
+
+import argparse
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from tf2migrate.config import Settings
+from tf2migrate.errors import UsageError
+from tf2migrate.report import output
+from tf2migrate.report.readable import place
+from tf2migrate.report.terminal import Line, counted, progress, show, shown_path
+from tf2migrate.run.migration import Change, Migration, plan
+from tf2migrate.run.save import save
+from tf2migrate.verify import gate
+
+_DIFF_STYLES = {b"+": "green", b"-": "red", b"@": "cyan"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--write", action="store_true", help="save the fixes instead of printing them")
+    output.add_format_argument(parser)
+    gate.add_arguments(parser)
+
+
+def run(args: argparse.Namespace, settings: Settings) -> int:
+    for_people = args.output_format in output.FOR_PEOPLE
+    if not (for_people or args.write):
+        raise UsageError(f"--output-format {args.output_format} needs --write, because the diff takes standard output")
+    verifies = gate.wanted(args)
+    with progress("Fixing") as advance:
+        migration = plan(args.paths, settings, advance)
+    stream = sys.stdout if args.write and for_people else sys.stderr
+    if not args.write:
+        _print_diff(migration.changes)
+    if verifies and not gate.passes(migration, args, settings):
+        output.print_findings(migration.remaining, args.output_format, sys.stderr)
+        show([[("The fixed code did not pass, so nothing was written.", "bold red")]], sys.stderr)
+        return 1
+    outcome = save(migration.changes, settings.root) if args.write else None
+    output.print_findings(migration.remaining, args.output_format, stream)
+    if outcome and outcome.not_written:
+        if outcome.written:
+            show(_consequences(migration), stream)
+        show(output.failed_save(outcome), sys.stderr)
+        return output.saving_exit_code(outcome)
+    show([*_consequences(migration), *_summary(migration, args)], stream)
+    return max(output.exit_code(migration.remaining), int(bool(migration.changes) and not args.write))
+
+
+def _diff_folder(changes: list[Change]) -> Path:
+    """Where the diff applies: here, unless a file lies outside, since git takes no `..` in a name."""
+    if all(change.path.is_relative_to(Path.cwd()) for change in changes):
+        return Path.cwd()
+    return Path(os.path.commonpath([change.path.parent for change in changes]))
+
+
+def _print_diff(changes: list[Change]) -> None:
+    from tf2migrate.report.diff import unified_diff
+
+    folder = _diff_folder(changes)
+    # The user's own files come first, and the new ones after them.
+    for path, before, after in sorted(changes, key=lambda change: (change.before is None, change.path)):
+        lines = list(unified_diff(path.relative_to(folder).as_posix(), before, after))
+        if sys.stdout.isatty():
+            styles = ["bold", "bold", *(_DIFF_STYLES.get(line[:1], "") for line in lines[2:])]
+            texts = [line.rstrip(b"\r\n").decode(errors="backslashreplace") for line in lines]
+            show(([piece] for piece in zip(texts, styles, strict=True)), sys.stdout)
+        else:
+            sys.stdout.buffer.writelines(lines)
+    sys.stdout.flush()
+    if changes and sys.stdout.isatty():
+        show([[]], sys.stdout)
+
+
+def _consequences(migration: Migration) -> Iterator[Line]:
+    for each in migration.fixed:
+        if each.changes_results:
+            yield [("Results will change: ", "yellow"), (place(each), "bold"), f": {each.code} {each.message}"]
+    for note in migration.notes:
+        yield [("Note: ", "cyan"), note]
+    if migration.packages:
+        yield ["The result needs more packages: ", (shlex.join(["pip", "install", *migration.packages]), "bold cyan")]
+
+
+def _summary(migration: Migration, args: argparse.Namespace) -> Iterator[Line]:
+    edited = [change for change in migration.changes if change.before is not None]
+    added = [change for change in migration.changes if change.before is None]
+    by_hand = [each for each in migration.remaining if not each.note]
+    if not migration.files:
+        yield [("Found no Python file or notebook to fix.", "yellow")]
+    elif not migration.changes:
+        yield [(f"Nothing to fix automatically in {counted(len(migration.files), 'file')}.", "bold")]
+    else:
+        fixed, add = ("Fixed", "added") if args.write else ("Would fix", "add")
+        words = f"{fixed} {counted(len(migration.fixed), 'finding')} in {counted(len(edited), 'file')}"
+        if added:
+            folders = ", ".join(sorted({shown_path(change.path.parent) + "/" for change in added}))
+            words += f", and {add} {counted(len(added), 'support file')} in {folders}"
+        yield [(words + ".", "bold")]
+    if by_hand:
+        lines = " (lines count in the fixed files)" if edited and not args.write else ""
+        yield [
+            (
+                f"{counted(len(by_hand), 'finding')} {'needs' if len(by_hand) == 1 else 'need'} a person{lines}.",
+                "magenta",
+            )
+        ]
+    if migration.changes and not args.write:
+        if (folder := _diff_folder(migration.changes)) != Path.cwd():
+            yield [f"The diff's file names start from {folder}."]
+        yield output.next_step("save it", output.command_line(args, "fix", "--write"))
+    elif migration.changes and not gate.wanted(args):
+        yield output.next_step("show that it runs", "tf2migrate verify SCRIPT")

@@ -1,0 +1,1 @@
+"""Which TensorFlow a program was written for, and whether it builds graphs."""

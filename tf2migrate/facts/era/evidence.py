@@ -1,0 +1,188 @@
+"""What one file shows, by itself, about the TensorFlow it was written for."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tf2migrate.api import table
+from tf2migrate.api.table import Status
+from tf2migrate.facts.versions.version_checks import is_spared
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.names import Reference
+from tf2migrate.semantic.values import argument, constant, dotted, value_of
+
+_V1_KEYWORDS = {
+    "align_corners", "collections", "dimension", "filter", "fn1", "fn2", "keep_dims", "keep_prob",
+    "reduction_indices", "squeeze_dims", "use_cudnn_on_gpu",
+}  # fmt: skip
+_V1_KEYWORDS_OF = {
+    "tensorflow.expand_dims": "dim",
+    "tensorflow.nn.softmax": "dim",
+    "tensorflow.nn.log_softmax": "dim",
+    "tensorflow.nn.max_pool": "value",
+    "tensorflow.nn.avg_pool": "value",
+    "tensorflow.nn.weighted_cross_entropy_with_logits": "targets",
+}
+_V1_METHODS = ("make_one_shot_iterator", "make_initializable_iterator")
+_EQUALITY = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
+_MAKES_TENSOR = {"tensorflow.Variable", "tensorflow.constant", "tensorflow.get_variable", "tensorflow.placeholder"}
+
+
+class Use(NamedTuple):
+    reference: Reference
+    status: Status
+
+
+def tensorflow_uses(module: Module) -> list[Use]:
+    """Each public TensorFlow name that the file relies on, with what became of it."""
+    uses = []
+    for reference in module.references("tensorflow"):
+        symbol = table.lookup(reference.name)
+        if symbol and not is_spared(module, reference.node):
+            uses.append(Use(reference, symbol.status))
+    return uses
+
+
+def needs_compat(module: Module, use: Use) -> bool:
+    """Whether this use, as written, fails on TF2 and works through compat.v1."""
+    reference = use.reference
+    if reference.via_compat:
+        return False
+    if use.status in (Status.V1_ONLY, Status.KERAS2):
+        return True
+    call = module.call_of(reference.node) if use.status is Status.CHANGED else None
+    keywords = [keyword.arg for keyword in call.keywords] if call else []
+    return any(word and (word in _V1_KEYWORDS or word == _V1_KEYWORDS_OF.get(reference.name)) for word in keywords)
+
+
+def is_tf1_only(module: Module, use: Use) -> bool:
+    """Whether no release of TF2 ran this; Estimator, for one, lasted until 2.15."""
+    if not needs_compat(module, use):
+        return False
+    earlier = table.lookup(use.reference.name, "2.15")
+    return use.status is Status.CHANGED or (earlier is not None and earlier.status in (Status.V1_ONLY, Status.GONE))
+
+
+def has_tf1_names(module: Module) -> bool:
+    return any(is_tf1_only(module, use) for use in module.memo(tensorflow_uses))
+
+
+def needs_removed_package(module: Module) -> bool:
+    references = module.references("tensorflow.contrib", "tensorflow.examples")
+    return any(not is_spared(module, reference.node) for reference in references)
+
+
+def dimension_reads(module: Module) -> Iterator[ast.Attribute]:
+    """`x.shape[0].value`, which needs TF1's Dimension objects."""
+    for node in module.attributes("value"):
+        if not module.call_of(node) and _is_dimension(module, node.value):
+            yield node
+
+
+def _is_dimension(module: Module, node: ast.expr) -> bool:
+    node = value_of(module, node)
+    if isinstance(node, ast.Subscript):
+        return not isinstance(node.slice, ast.Slice) and _is_shape(module, node.value)
+    loops = [module.parent(binding) for binding in module.bindings(node)] if isinstance(node, ast.Name) else []
+    return any(isinstance(loop, ast.For | ast.comprehension) and _is_shape(module, loop.iter) for loop in loops)
+
+
+def _is_shape(module: Module, node: ast.expr) -> bool:
+    node = value_of(module, node)
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
+        node = value_of(module, node.value)
+    match node:
+        case ast.Call(func=ast.Attribute(attr="get_shape")):
+            return True
+        case ast.Attribute(attr="shape", value=owner):
+            made = value_of(module, owner)
+            is_own_object = isinstance(made, ast.Call) and (dotted(made.func) or "")[:1].isupper()
+            return not is_own_object or module.called(made) is not None
+    return False
+
+
+def hashed_tensors(module: Module) -> Iterator[ast.expr]:
+    """Variables and constants used as dict keys or set members, which TF2 refuses outside a graph."""
+    if not module.calls(*_MAKES_TENSOR):
+        return
+    for collection in module.nodes(ast.Dict, ast.Set):
+        keys = collection.keys if isinstance(collection, ast.Dict) else collection.elts  # type: ignore[attr-defined]
+        for key in keys:
+            made = value_of(module, key) if isinstance(key, ast.Name | ast.Attribute) else None
+            if key and module.called(made) in ("tensorflow.Variable", "tensorflow.constant"):
+                yield key
+
+
+def reads_dimensions(module: Module) -> bool:
+    return any(not is_spared(module, node) for node in dimension_reads(module))
+
+
+def compares_tensors(module: Module) -> bool:
+    return any(hashed_tensors(module)) or any(_compared_tensors(module))
+
+
+def may_compare_tensors(module: Module) -> bool:
+    """Whether anything that is compared or hashed is not plainly a Python value."""
+    operands: list[ast.expr] = [node.key for node in module.nodes(ast.DictComp)]
+    operands += [node.elt for node in module.nodes(ast.SetComp)]
+    operands += [node for name in module.index.loads.get("set", ()) if (node := module.call_of(name))]
+    pairs = [
+        (node.left, node.comparators[0]) for node in module.nodes(ast.Compare) if isinstance(node.ops[0], _EQUALITY)
+    ]
+    operands += [left for left, right in pairs if not _is_plain(module, left) and not _is_plain(module, right)]
+    return any(not _is_plain(module, node) for node in operands) or compares_tensors(module)
+
+
+def _is_plain(module: Module, node: ast.expr) -> bool:
+    """Text, a length, or arithmetic on a loop's counter: what is compared with it is no tensor."""
+    while isinstance(node, ast.BinOp):
+        node = node.left
+    match value_of(module, node):
+        case ast.Constant(value=str() | None) | ast.Call(func=ast.Name(id="len" | "int" | "str" | "type")):
+            return True
+        case ast.Name() as name:
+            loops = [module.enclosing(binding, ast.For) for binding in module.bindings(name)]
+            return bool(loops) and all(loop and module.text(loop.iter).startswith("range(") for loop in loops)
+    return False
+
+
+def _compared_tensors(module: Module) -> Iterator[ast.Compare]:
+    """`==`, `!=` and `in` on a tensor: identity in TF1, element by element in TF2."""
+    for comparison in module.nodes(ast.Compare):
+        if isinstance(comparison.ops[0], _EQUALITY):
+            sides = (value_of(module, side) for side in (comparison.left, comparison.comparators[0]))
+            if any(module.called(side) in _MAKES_TENSOR for side in sides):
+                yield comparison
+
+
+def tf1_idioms(module: Module) -> Iterator[ast.AST]:
+    """Code with no TF1 name in it that only TF1's behaviour can run."""
+    own_methods = {function.name for function in module.nodes(ast.FunctionDef)}
+    for call in module.method_calls(*(name for name in _V1_METHODS if name not in own_methods)):
+        if module.symbol(call.func) is None:
+            yield call
+    for call in module.calls("tensorflow.nn.dropout"):
+        if len(call.args) > 1 and constant(module, call.args[1]) == 1:
+            yield call  # TF2 refuses to drop everything.
+    yield from dimension_reads(module)
+    yield from hashed_tensors(module)
+
+
+def passes_keep_probability(module: Module) -> bool:
+    """A hint only: `tf.nn.dropout(x, keep_prob)` is valid, and wrong, on TF2."""
+    seconds = (argument(call, "keep_prob", 1) for call in module.calls("tensorflow.nn.dropout"))
+    return any("keep" in (dotted(second) or "").lower() for second in seconds if second)
+
+
+def traces_functions(module: Module) -> bool:
+    return bool(module.references("tensorflow.function"))
+
+
+def eager_only_uses(module: Module) -> list[ast.AST]:
+    """`.numpy()` and tapes, in a file that gives no sign of also serving graphs."""
+    text = module.source.text
+    if "executing_eagerly" in text or "py_func" in text or "torch" in text or not module.references("tensorflow"):
+        return []
+    return [*module.method_calls("numpy"), *module.calls("tensorflow.GradientTape")]

@@ -1,0 +1,1 @@
+"""Graphs and Sessions: the mode that a program runs in, its variables, step counters and freezes."""

@@ -1,0 +1,83 @@
+"""Where each Keras name that a file uses has to be taken from, on Keras 2 or on Keras 3."""
+
+from __future__ import annotations
+
+import ast
+
+from tf2migrate.api import keras_table
+from tf2migrate.api.keras_table import Api
+from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.models.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.scopes import bound_name
+
+CUDNN = {"layers.CuDNNGRU": "layers.GRU", "layers.CuDNNLSTM": "layers.LSTM"}
+DIM_ORDERING = ("backend.image_dim_ordering", "backend.set_image_dim_ordering")
+_BUILDS_MODELS = ("", "Input", "Model", "Sequential", "callbacks", "engine", "layers", "models", "optimizers")
+
+
+def destination(module: Module, use: Use, keras2: bool) -> str | None:
+    """The full name to use: the present one if it works, and None if that Keras has nothing for it."""
+    present = f"{use.root}.{use.name}".rstrip(".")
+    entry = keras_table.lookup(use.name)
+    if entry is None or use.root not in (STANDALONE, KERAS2, TF_KERAS, V1_KERAS, PRIVATE):
+        return present
+    rest = use.name.removeprefix(entry.name)
+    if use.root == PRIVATE and entry.is_in(Api.PRIVATE):
+        # The copy that TF2 still ships can't train, and its layers don't fit the real Keras. Its helpers do work.
+        is_helper = use.name.partition(".")[0] not in _BUILDS_MODELS and module.dialect is Dialect.TF2
+        if is_helper or entry.home is None:
+            return present
+    packages = _packages(use, keras2)
+    if packages[0][0] == use.root and entry.is_in(packages[0][1]):
+        return present
+    for name in (entry.name, entry.home):
+        found = keras_table.exact(name) if name is not None else None
+        for package, api in packages:
+            if found and found.is_in(api):
+                return f"{package}.{name}".rstrip(".") + rest
+    return source_name(module, use) if keras2 else None
+
+
+def source_name(module: Module, use: Use) -> str | None:
+    """The name inside Keras 2's own source, for a helper that was never public."""
+    entry = keras_table.lookup(use.name)
+    package = STANDALONE if module.settings.target_version == "2.15" else KERAS2
+    return f"{package}.src.{use.name}" if entry and entry.is_in(Api.KERAS2_SOURCE) else None
+
+
+def _packages(use: Use, keras2: bool) -> list[tuple[str, Api]]:
+    """Where to look, the package in use first."""
+    root = TF_KERAS if use.root == PRIVATE else use.root
+    if keras2:
+        own = (root, Api.KERAS2_V1 if root == V1_KERAS else Api.KERAS2)
+        return [own, (V1_KERAS, Api.KERAS2_V1), (KERAS2, Api.KERAS2)]
+    if root == STANDALONE:
+        return [(STANDALONE, Api.KERAS3), (TF_KERAS, Api.KERAS3_TF)]
+    # On Keras 3, compat.v1.keras is an attribute, and no package to import from.
+    is_imported = root == V1_KERAS and isinstance(use.node, ast.alias) and use.name != ""
+    return [(TF_KERAS if is_imported else root, Api.KERAS3_TF), (STANDALONE, Api.KERAS3)]
+
+
+def alias_of(module: Module, use: Use) -> ast.alias | None:
+    """The import that an expression's first name comes from."""
+    node: ast.AST = use.node
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    bindings = module.bindings(node) if isinstance(node, ast.Name) else []
+    return bindings[-1] if bindings and isinstance(bindings[-1], ast.alias) else None
+
+
+def uses_by_alias(module: Module) -> dict[ast.alias | None, list[Use]]:
+    found: dict[ast.alias | None, list[Use]] = {}
+    for use in keras_uses(module):
+        if not isinstance(use.node, ast.alias):
+            found.setdefault(alias_of(module, use), []).append(use)
+    return found
+
+
+def is_unused(module: Module, alias: ast.alias) -> bool:
+    name = bound_name(alias)
+    if alias.name == "*" or name in module.index.loads or module.path.stem == "__init__":
+        return False
+    return not module.project.graph.is_imported_from(module.path, name)

@@ -1,0 +1,130 @@
+"""Keras optimizers, whether they are made by a call or named in `compile`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.keras.keras_optimizer_uses import indirect_calls, shared_optimizers
+from tf2migrate.facts.models.keras_models import (
+    compile_calls,
+    is_layer,
+    is_model,
+    is_optimizer,
+    origins,
+    overrides,
+    receiver,
+)
+from tf2migrate.facts.models.keras_uses import (
+    KERAS2,
+    STANDALONE,
+    V1_KERAS,
+    Cause,
+    Use,
+    all_keras_calls,
+    keras_calls,
+    program_has,
+)
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.values import argument, constant, has_star_arguments, value_of
+
+CLASSES = ("Adadelta", "Adagrad", "Adam", "Adamax", "Ftrl", "Nadam", "RMSprop", "SGD")
+_BY_NAME = {name.lower(): name for name in CLASSES}
+_HOMES = {f"optimizers.{legacy}{name}": name for name in CLASSES for legacy in ("", "legacy.")}
+# Where standalone Keras 2.2 differed from every tf.keras since 1.14.
+STANDALONE_DEFAULTS = {
+    "Adadelta": {"learning_rate": "1.0"},
+    "Adagrad": {"learning_rate": "0.01", "initial_accumulator_value": "0.0"},
+    "Adamax": {"learning_rate": "0.002"},
+    "Nadam": {"learning_rate": "0.002"},
+}
+_WEIGHT_LISTS = ("trainable_variables", "trainable_weights", "variables", "weights")
+_UPDATES = re.compile(r"\.(?:apply_gradients|minimize)\(")
+_IMPORTS_STANDALONE = re.compile(r"(?:^|\n)\s*(?:import|from) keras\b")
+_HANDLES_RATE = re.compile(r"ReduceLROnPlateau|LearningRateScheduler|(?:opt\w*|sgd|adam)\.(?:lr|learning_rate|decay)\b")
+
+
+def optimizer_calls(module: Module) -> list[tuple[Use, ast.Call, str]]:
+    return [(use, call, _HOMES[use.home]) for use, call in all_keras_calls(module) if use.home in _HOMES]
+
+
+def named_optimizers(module: Module) -> list[tuple[ast.expr, str]]:
+    """The strings that name an optimizer in `compile`, each with its class."""
+    given = (argument(call, "optimizer", 0) for call in compile_calls(module))
+    names = ((node, str(constant(module, node)).lower()) for node in given if node)
+    return [(node, _BY_NAME[name]) for node, name in names if name in _BY_NAME]
+
+
+def is_standalone(module: Module, use: Use | None = None) -> bool:
+    """Whether the name, or without one the program, came from the standalone package before any fix."""
+    return (use is None or use.root in (STANDALONE, KERAS2)) and program_has(module, _IMPORTS_STANDALONE)
+
+
+def is_legacy(use: Use) -> bool:
+    """On Keras 2, whether this is the optimizer that TF 1.15 had."""
+    return use.root == V1_KERAS or use.home.startswith("optimizers.legacy.")
+
+
+def default_rate(module: Module, use: Use, name: str) -> str:
+    is_old = module.dialect is Dialect.TF1 and is_standalone(module, use) and name in STANDALONE_DEFAULTS
+    return STANDALONE_DEFAULTS[name]["learning_rate"] if is_old else "0.01" if name == "SGD" else "0.001"
+
+
+def decay_of(module: Module, call: ast.Call) -> ast.expr | None:
+    decay = argument(call, "decay")
+    return None if constant(module, decay) == 0 else decay
+
+
+def optimizer_causes(module: Module) -> Iterator[Cause]:
+    for _, call, name in optimizer_calls(module):
+        if decay_of(module, call) and (
+            name == "Nadam" or has_star_arguments(call) or program_has(module, _HANDLES_RATE)
+        ):
+            yield Cause(call, f"{name}(decay=)", "has no Keras 3 form whose rate the program can read or set")
+        elif decay_of(module, call) and _has_schedule(module, call):
+            yield Cause(call, f"{name}(decay=)", "has no Keras 3 form on top of a schedule")
+        if name == "Nadam" and module.dialect is Dialect.TF1:
+            yield Cause(call, "Nadam", "takes other steps on Keras 3")
+        if call in shared_optimizers(module):
+            yield Cause(call, "one optimizer for several models", "raises on Keras 3")
+    for indirect in indirect_calls(module):
+        if indirect.classes and not indirect.only_needs_renaming:
+            yield Cause(indirect.call, "passing on lr or decay", "raises or is ignored on Keras 3")
+    for node, name in named_optimizers(module):
+        if name == "Nadam" and module.dialect is Dialect.TF1:
+            yield Cause(node, "Nadam", "takes other steps on Keras 3")
+    for call in compile_calls(module):
+        given = argument(call, "optimizer", 0)
+        made_by = [owner.called(origin) or "" for owner, origin in origins(module, given)] if given else []
+        if any(name.startswith("tensorflow.train.") for name in made_by) and is_model(module, receiver(call)):
+            yield Cause(call, "a tf.train optimizer in compile", "raises on Keras 3")
+    kinds = {name for *_, name in (*optimizer_calls(module), *named_optimizers(module))}
+    if "RMSprop" in kinds and module.dialect is Dialect.TF1:
+        for call in keras_calls(module, "layers.Embedding"):
+            yield Cause(call, "an Embedding under RMSprop", "takes other steps on Keras 3 where an index repeats")
+    for node in module.attributes("minimize"):
+        if is_optimizer(module, node.value) and not overrides(module, node.value, node.attr):
+            yield Cause(node, f"an optimizer's {node.attr}", "is not in Keras 3")
+    yield from _weights_for_tf_train(module)
+
+
+def _weights_for_tf_train(module: Module) -> Iterator[Cause]:
+    """tf.train's optimizers refuse Keras 3's weights, and its checkpoints know them under other keys."""
+    names = [reference.name for reference in module.references("tensorflow.train")]
+    lists = module.attributes(*_WEIGHT_LISTS) if any(name.endswith("Optimizer") for name in names) else []
+    for node in lists:
+        statement = module.text(module.statement(node))
+        is_handed_over = _UPDATES.search(statement) and ".value" not in statement and not optimizer_calls(module)
+        is_keras = is_model(module, node.value) or is_layer(module, node.value)
+        if is_keras and (is_handed_over or module.dialect is Dialect.TF1):
+            yield Cause(node, "a tf.train optimizer on Keras weights", "raises on Keras 3")
+    for call in module.calls("tensorflow.train.Checkpoint"):
+        if module.dialect is Dialect.TF1 and any(is_model(module, keyword.value) for keyword in call.keywords):
+            yield Cause(call, "a tf.train.Checkpoint of a model", "has other keys on Keras 3")
+
+
+def _has_schedule(module: Module, call: ast.Call) -> bool:
+    rate = argument(call, "learning_rate", 0)
+    return rate is not None and "schedule" in (module.called(value_of(module, rate)) or "")

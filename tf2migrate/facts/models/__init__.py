@@ -1,0 +1,1 @@
+"""The Keras objects in a program, and what it does with them."""

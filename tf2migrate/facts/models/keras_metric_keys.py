@@ -1,0 +1,80 @@
+"""Metrics that are compiled under one name and read under the name that TF1-era Keras gave them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tf2migrate.facts.models.keras_models import compile_calls
+from tf2migrate.facts.models.keras_uses import program_has
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.values import argument, dotted, value_of
+
+OLD_KEYS = {
+    "accuracy": "acc",
+    "mae": "mean_absolute_error",
+    "mape": "mean_absolute_percentage_error",
+    "mse": "mean_squared_error",
+    "msle": "mean_squared_logarithmic_error",
+}
+_FIELD = re.compile(r"\{(\w+)[:}]")
+
+
+def compiled_metrics(module: Module) -> list[ast.Constant]:
+    """The strings in each `metrics=` list."""
+    lists = (value_of(module, each) for call in compile_calls(module) if (each := argument(call, "metrics", 2)))
+    items = (item for each in lists if isinstance(each, ast.List | ast.Tuple) for item in each.elts)
+    return list(dict.fromkeys(item for item in items if isinstance(item, ast.Constant) and isinstance(item.value, str)))
+
+
+def key_reads(module: Module) -> Iterator[tuple[ast.Constant, str]]:
+    """Each string that names a key of a history or of a callback's logs, with the key less its `val_`."""
+    for node in module.nodes(ast.Constant):
+        if not isinstance(node.value, str):
+            continue
+        if "{epoch" in node.value or "{val_" in node.value:
+            yield from ((node, key.removeprefix("val_")) for key in _FIELD.findall(node.value))
+        elif node.value.isidentifier() and _is_key(module, node):
+            yield node, node.value.removeprefix("val_")
+
+
+def keys_read(module: Module) -> dict[str, str]:
+    """Where each key is first read."""
+    return {key: module.place(node) for node, key in reversed(list(key_reads(module)))}
+
+
+def keys_listed(module: Module) -> str | None:
+    """Where the program goes through all of a history's keys, or a model's metric names."""
+    for node in module.attributes("history", "metrics_names"):
+        match module.parent(node):
+            case ast.Attribute(attr="keys" | "items") | ast.For() | ast.comprehension():
+                return module.place(node)
+            case ast.Call(func=ast.Name(id="print" | "sorted" | "list" | "zip")):
+                return module.place(node)
+    return None
+
+
+def is_own_key(module: Module, key: str) -> bool:
+    """Whether the program has a metric of its own under this key, or logs one."""
+    quoted = rf"""['"](?:val_)?{key}['"]"""
+    own = rf"name\s*=\s*{quoted}|(?:Accuracy|Error)\({quoted}|def {key}\(|\[{quoted}\]\s*=[^=]|return \{{.*{quoted}:"
+    return program_has(module, re.compile(own))
+
+
+def _is_key(module: Module, node: ast.Constant) -> bool:
+    match module.parent(node):
+        case ast.keyword(arg="monitor"):
+            return True
+        case ast.Subscript(value=holder, ctx=ast.Load()) | ast.Call(func=ast.Attribute(value=holder, attr="get")):
+            return _holds_metrics(module, holder)
+    return str(node.value).startswith("val_") and isinstance(
+        module.parent(node), ast.Call | ast.Assign | ast.List | ast.Tuple
+    )
+
+
+def _holds_metrics(module: Module, node: ast.expr) -> bool:
+    value = value_of(module, node)
+    if isinstance(value, ast.Call) and len(value.args) == 1:  # DataFrame(history.history)
+        value = value.args[0]
+    return (isinstance(value, ast.Attribute) and value.attr == "history") or dotted(node) == "logs"

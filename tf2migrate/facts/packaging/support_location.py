@@ -1,0 +1,110 @@
+"""Where a file's support package goes, so that it can be imported however the file is run.
+
+A library keeps it inside its own package, so that it ships with it. Everything else imports plain `tf1_support`,
+which is copied to each folder that is on sys.path when the file runs.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, Import, reachable
+from tf2migrate.semantic.project import Project
+
+_RUNS_SOMETHING = re.compile(r"^(?:if __name__|for |with |while |print\(|[\w.]*\b(?:run|main|fit|train)\()", re.M)
+
+
+def support_package(project: Project, path: Path) -> str:
+    """What the file writes between `from` and `import`."""
+    graph = project.graph
+    own = _top_package(project, path)
+    if own and _is_library(project, own):
+        relative = "." * len(path.relative_to(own).parts) + SUPPORT_PACKAGE
+        if any(statement.level for statement in graph.statements(path)):
+            return relative
+        if any(edge.search_root == own.parent for edge in graph.edges(path)):
+            return f"{own.name}.{SUPPORT_PACKAGE}"
+        return SUPPORT_PACKAGE if _is_script(project, path) else relative
+    if path.suffix != ".ipynb":
+        for edge in graph.edges(path):
+            used = _top_package(project, edge.path)
+            if used and edge.search_root == used.parent and _is_library(project, used):
+                return f"{used.name}.{SUPPORT_PACKAGE}"
+    return SUPPORT_PACKAGE
+
+
+def support_folders(project: Project, path: Path, statement: Import) -> list[Path]:
+    """The copies that one of the file's imports of the support package may reach."""
+    holder = statement.module.partition(SUPPORT_PACKAGE)[0].rstrip(".")
+    if statement.level or holder:
+        found = project.graph.find(path, holder, statement.level)
+        package = found.path if found else path
+        return [(package.parent if package.suffix == ".py" else package) / SUPPORT_PACKAGE]
+    roots = _search_roots(project, path)
+    if not roots or _is_script(project, path):
+        own = _top_package(project, path)
+        is_member = own and not _is_script(project, path)
+        roots.add(own.parent if own and is_member else path.parent)
+    return sorted((root if root.is_relative_to(project.root) else path.parent) / SUPPORT_PACKAGE for root in roots)
+
+
+def _is_script(project: Project, path: Path) -> bool:
+    if any(statement.level for statement in project.graph.statements(path)):
+        return False
+    return path.suffix != ".py" or _RUNS_SOMETHING.search(project.text(path)) is not None
+
+
+def _search_roots(project: Project, path: Path) -> set[Path]:
+    """The sys.path entries from which other files import this one."""
+    graph = project.graph
+
+    def edges_to(member: Path) -> list[tuple[Path, Path | None]]:
+        pairs = ((importer, edge) for importer in graph.importers(member) for edge in graph.edges(importer))
+        return [(importer, edge.search_root) for importer, edge in pairs if edge.path == member]
+
+    members = reachable([path], lambda member: [importer for importer, root in edges_to(member) if root is None])
+    return {root for member in members for _, root in edges_to(member) if root}
+
+
+def _top_package(project: Project, path: Path) -> Path | None:
+    """The outermost package around the file. A folder that files import from is none, `__init__.py` or not."""
+    top = None
+    for folder in path.parents:
+        is_package = folder.is_relative_to(project.root) and (folder / "__init__.py").is_file()
+        if not is_package or _is_on_path(project, folder):
+            break
+        top = folder
+    if top is None and any(statement.level for statement in project.graph.statements(path)):
+        return path.parent
+    return top
+
+
+def _is_on_path(project: Project, folder: Path) -> bool:
+    def judge() -> bool:
+        inside = [path for path in project.graph.files if path.parent == folder]
+        edges = [edge for path in inside for edge in project.graph.edges(path)]
+        as_package = sum(edge.search_root != folder and edge.path.is_relative_to(folder) for edge in edges)
+        return sum(edge.search_root == folder for edge in edges) > as_package
+
+    return project.memo((_is_on_path, folder), judge)
+
+
+def _is_library(project: Project, package: Path) -> bool:
+    """Whether it is packaged for installing, or has no scripts beside it and nothing outside but tests imports it."""
+
+    def judge() -> bool:
+        home = package.parent.parent if package.parent.name == "src" else package.parent
+        if (home / "setup.py").is_file() or _declares_project(home / "pyproject.toml"):
+            return True
+        if _is_on_path(project, package.parent):
+            return False
+        members = [path for path in project.graph.files if path.is_relative_to(package)]
+        users = {user for member in members for user in project.graph.importers(member)} - set(members)
+        return all(any(part.startswith("test") for part in user.relative_to(project.root).parts) for user in users)
+
+    return project.memo((_is_library, package), judge)
+
+
+def _declares_project(pyproject: Path) -> bool:
+    return pyproject.is_file() and b"[build-system]" in pyproject.read_bytes()

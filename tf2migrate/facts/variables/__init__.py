@@ -1,0 +1,1 @@
+"""Who owns the variables that are shared by name."""

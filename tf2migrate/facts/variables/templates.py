@@ -1,0 +1,212 @@
+"""Which replacement for a `make_template` keeps its variables' names, their sharing and its numbers."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tf2migrate.facts.graphs.variable_code import (
+    KERAS_TEMPLATE,
+    TEMPLATE_LAYER,
+    TEMPLATE_MODULE,
+    TEMPLATES,
+    VARIABLE,
+    VARIABLE_SCOPE,
+    Owner,
+    keras_kind,
+    owner_kind,
+    reads_regularizers,
+    reads_variable_collections,
+    reuses,
+    scope_name,
+    scopes_around,
+    template_calls,
+)
+from tf2migrate.facts.keras import keras_version
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.value_flow import Site, call_receiving, copies, others_mention, program_mentions
+from tf2migrate.semantic.values import argument, constant, own_attributes, reads, targets, value_of
+
+_KERAS_ATTRIBUTES = {
+    "name", "variable_scope", "variables", "trainable_variables", "non_trainable_variables", "weights",
+    "trainable_weights", "non_trainable_weights",
+}  # fmt: skip
+_ATTRIBUTES = _KERAS_ATTRIBUTES | {"func", "global_variables", "local_variables", "variable_scope_name"}
+_ASKS_FOR_REUSE = r"\breuse\s*=(?!\s*(False|None)\b)|reuse_variables\("
+_TRACES = r"\.function\b|\bdefun\b|import .*\bfunction\b"
+
+
+class Choice(NamedTuple):
+    """The class to use in place of `make_template`, or None to keep it, and why."""
+
+    replacement: str | None
+    reason: str = ""
+    owner: Owner | None = None
+
+
+def choose(module: Module, template: ast.Call) -> Choice:
+    sites = _holders(module, template)
+    in_graph = keras_version.in_graph(module)
+    owner = next(filter(None, (_owner(*site) for site in sites)), None)
+    if in_graph and owner is not Owner.KERAS2:  # the graph's collections are what counts
+        owner = None
+    known = _KERAS_ATTRIBUTES if owner is Owner.KERAS3 else _ATTRIBUTES
+    unknown = sorted(set(_attributes_used(sites)) - known)
+    if unknown:
+        return Choice(None, f"the program uses its `.{unknown[0]}`, which a replacement would not have", owner)
+    if unshared_variables(module, template):
+        return Choice(None, "its function makes a trainable tf.Variable, which nothing can share", owner)
+    if owner is Owner.KERAS3:
+        return Choice(KERAS_TEMPLATE, "", owner)
+    if in_graph or not (owner or program_mentions(module, _TRACES)):
+        if reads_regularizers(module):
+            return Choice(None, "the program reads regularizers from their collection, which a layer doesn't fill")
+        if _is_reentered(module, template, sites):
+            return Choice(None, "its scope may be entered again with `reuse`, which can't see a layer's variables")
+    reason = next(_against_layer(module, template, sites, in_graph, owner), "")
+    return Choice(TEMPLATE_MODULE if reason else TEMPLATE_LAYER, reason, owner)
+
+
+def unshared_variables(module: Module, template: ast.Call) -> list[Site]:
+    """The trainable `tf.Variable`s that each call of the template makes anew."""
+    found = []
+    for home, call in module.memo(template_calls)[template]:
+        if isinstance(call, ast.Call) and home.called(call) in VARIABLE:
+            trainable = argument(call, "trainable", 1)
+            condition = home.enclosing(call, ast.If, ast.IfExp, ast.Try, ast.FunctionDef)
+            is_made_once = isinstance(condition, ast.If | ast.IfExp | ast.Try) and any(
+                not isinstance(target, ast.Name) or target.id in home.scope(target).declared
+                for target in targets(home, call)
+            )
+            if (trainable is None or constant(home, trainable) is True) and not is_made_once:
+                found.append(Site(home, call))
+    return found
+
+
+def _holders(module: Module, template: ast.Call) -> list[Site]:
+    """The expressions that may be the template, or a list or dict that holds it."""
+    sites = copies(module, template)
+    for home, node in list(sites):
+        holder, call = home.parent(node), call_receiving(home, node)
+        if isinstance(holder, ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp):
+            containers = copies(home, holder)
+        elif call and isinstance(call.func, ast.Attribute) and call.func.attr == "append":
+            containers = copies(home, value_of(home, call.func.value))
+        else:
+            stored = [target.value for target in targets(home, node) if isinstance(target, ast.Subscript)]
+            containers = [site for target in stored for site in copies(home, value_of(home, target))]
+        for container in containers:
+            sites += [_Container(*container), *_elements(*container)]
+    return sites
+
+
+class _Container(Site):
+    """A list or dict of templates."""
+
+
+def _elements(module: Module, container: ast.expr) -> Iterator[Site]:
+    holder = module.parent(container)
+    if isinstance(holder, ast.Subscript) and isinstance(holder.ctx, ast.Load) and holder.value is container:
+        yield from copies(module, holder)
+    elif isinstance(holder, ast.For | ast.comprehension) and holder.iter is container:
+        yield from (Site(module, read) for read in reads(module, holder.target))
+
+
+def _attributes_used(sites: list[Site]) -> Iterator[str]:
+    for site in sites:
+        holder = site.module.parent(site.node)
+        if isinstance(holder, ast.Attribute) and not isinstance(site, _Container):
+            yield holder.attr
+
+
+def _owner(module: Module, value: ast.expr) -> Owner | None:
+    """The kind of object that is given this value to hold."""
+    for target in targets(module, value):
+        if isinstance(target, ast.Attribute):
+            made = value_of(module, target.value)
+            if own_attributes(module, target):
+                definition = module.enclosing(target, ast.ClassDef)
+                return owner_kind(module, definition) if definition else None
+            if isinstance(made, ast.Call):
+                return _kind_made(module, made)
+    call = call_receiving(module, value)
+    return _kind_made(module, call) if call and module.keras_symbol(call.func) == "layers.Lambda" else None
+
+
+def _kind_made(module: Module, call: ast.Call) -> Owner | None:
+    match module.definition(call.func):
+        case (home, ast.ClassDef() as definition):
+            return owner_kind(home, definition)
+    symbol = module.called(call) or ""
+    if module.keras_symbol(call.func):
+        return keras_kind(module, symbol)
+    return Owner.MODULE if symbol == "tensorflow.Module" else None
+
+
+def _calls(sites: list[Site]) -> list[Site]:
+    return [Site(home, call) for home, node in sites if (call := home.call_of(node))]
+
+
+def _is_reentered(module: Module, template: ast.Call, sites: list[Site]) -> bool:
+    if not program_mentions(module, _ASKS_FOR_REUSE):
+        return False
+    name = constant(module, argument(template, "unique_name_", 3) or argument(template, "name_", 0))
+    if not isinstance(name, str) or {"variable_scope", "variable_scope_name"} & set(_attributes_used(sites)):
+        return True
+    reusing = [call for call in module.memo(reuses) if module.called(call) in VARIABLE_SCOPE]
+    reused_names = [constant(module, scope_name(call)) for call in reusing]
+    if any(isinstance(other, str) and name in other.split("/") for other in reused_names):
+        return True
+    reused_scopes = {module.text(given) for call in reusing if (given := scope_name(call))}
+    reused_scopes |= {module.text(call.func.value) for call in module.method_calls("reuse_variables")}  # type: ignore[attr-defined]
+    places = [template, *(call for home, call in _calls(sites) if home is module)]
+    around = [scope for place in places for scope in scopes_around(module, place)]
+    return any(scope in reusing or reused_scopes & _spellings(module, scope) for scope in around)
+
+
+def _spellings(module: Module, scope: ast.Call) -> set[str]:
+    """How other code would name this scope: by the same argument, or by what `as` binds."""
+    names = (scope_name(scope), getattr(module.parent(scope), "optional_vars", None))
+    return {module.text(name) for name in names if name}
+
+
+def _against_layer(
+    module: Module, template: ast.Call, sites: list[Site], in_graph: bool, owner: Owner | None
+) -> Iterator[str]:
+    """What `track_tf1_style_variables` would get wrong here."""
+    places = [(home, call) for home, call in _calls(sites)]
+    if argument(template, "create_scope_now_", 2):
+        places.append((module, template))
+    if len({tuple(scopes_around(home, place)) for home, place in places}) > 1:
+        yield "it is used under a second outer scope"
+    inside = {call for _, call in module.memo(template_calls)[template]}
+    outside = [c for c in module.memo(reuses) if c not in inside or _enters_scope_object(module, c)]
+    if outside or others_mention(module, _ASKS_FOR_REUSE):
+        yield "the program also shares variables with `reuse`"
+    if reads_regularizers(module) or ((owner or in_graph) and program_mentions(module, "regularizer")):
+        yield "a layer would move its regularizers from the collection to `.losses`"
+    if program_mentions(module, r"partitioner\s*="):
+        yield "the program partitions variables"
+    if program_mentions(module, r"\bCheckpoint\(|_weights\(|saved_model\.save\(|\.export\("):
+        yield "checkpoints of objects must find its variables where they were"
+    if not in_graph and reads_variable_collections(module):
+        yield "the program reads variables from their collection"
+    if not in_graph and (_is_nested(module, template, sites) or program_mentions(module, "EagerVariableStore")):
+        yield "its variables also belong to an enclosing template or store"
+
+
+def _enters_scope_object(module: Module, call: ast.Call) -> bool:
+    return module.called(call) in VARIABLE_SCOPE and not isinstance(constant(module, scope_name(call)), str)
+
+
+def _is_nested(module: Module, template: ast.Call, sites: list[Site]) -> bool:
+    reached = module.memo(template_calls)
+    own = {template, *(call for _, call in _calls(sites))}
+    if any(call in own for calls in reached.values() for _, call in calls):
+        return True
+    made = (
+        home.called(value_of(home, getattr(call, "func", call))) or home.called(call)
+        for home, call in reached[template]
+    )
+    return any(symbol in TEMPLATES for symbol in made)

@@ -1,0 +1,1 @@
+"""Code that asks which version of TensorFlow it has."""

@@ -1,0 +1,1 @@
+"""Running the rules over a project, and saving the result."""

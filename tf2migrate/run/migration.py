@@ -1,0 +1,277 @@
+"""Checking a set of files, and planning their migration. Nothing here writes to disk."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tf2migrate.config import Settings
+from tf2migrate.edit.history import History, trace_back
+from tf2migrate.facts.era.dialect import verdict_of
+from tf2migrate.facts.packaging.support_location import support_folders
+from tf2migrate.facts.tf1 import floor
+from tf2migrate.rule import Rule, Stage
+from tf2migrate.run import engine, requirements, support_files
+from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.run.packages import packages_used
+from tf2migrate.run.registry import UNREADABLE, enabled_rules
+from tf2migrate.run.workers import Progress, map_files
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, scan_imports
+from tf2migrate.semantic.project import Project
+from tf2migrate.source.discover import discover
+from tf2migrate.source.read import source_from_bytes
+from tf2migrate.source.text import Source, SourceError
+
+
+class Change(NamedTuple):
+    path: Path
+    before: bytes | None  # None: a new file
+    after: bytes
+
+
+class Origin(NamedTuple):
+    """A place in the user's own file, and the codes of the rules that edited or wrote it."""
+
+    line: int
+    cell: int | None
+    rules: list[str]
+
+
+class Checked(NamedTuple):
+    files: list[Path]
+    diagnostics: list[Diagnostic]
+
+
+@dataclass
+class FileFix:
+    path: Path
+    before: bytes = b""
+    after: bytes = b""
+    history: History = field(default_factory=list)
+    fixed: list[Diagnostic] = field(default_factory=list)  # placed in `before`
+    remaining: list[Diagnostic] = field(default_factory=list)  # placed in `after`
+    has_own_evidence: bool = True
+
+    def source(self) -> Source:
+        return source_from_bytes(self.path, self.after)
+
+
+@dataclass
+class Migration:
+    settings: Settings
+    files: dict[Path, FileFix]
+    changes: list[Change]  # in the order to write them, so that a run cut short can be completed by another
+    fixed: list[Diagnostic]
+    remaining: list[Diagnostic]
+    packages: list[str]
+    notes: list[str]
+
+    @property
+    def result_changing_codes(self) -> list[str]:
+        return sorted({diagnostic.code for diagnostic in self.fixed if diagnostic.changes_results})
+
+    def origin(self, path: Path, line: int, cell: int | None = None) -> Origin:
+        """Where a line of a migrated file came from."""
+        fix = self.files.get(path)
+        if fix is None or fix.after == fix.before:
+            return Origin(line, cell, [])
+        after = fix.source()
+        starts = [start for start in after.lines.starts if after.locate(start).cell == cell]
+        start = next((start for start in starts if after.locate(start).line == line), None)
+        if start is None:
+            return Origin(line, cell, [])
+        end = after.text.find("\n", start)
+        start, _, codes = trace_back(fix.history, start, len(after.text) if end < 0 else end)
+        place = source_from_bytes(path, fix.before).locate(start)
+        return Origin(place.line, place.cell, codes)
+
+
+def check(paths: Sequence[Path], settings: Settings, progress: Progress | None = None) -> Checked:
+    rules = enabled_rules(settings)
+    files = discover(paths, settings.root, settings.exclude)
+    project = Project(settings, files)
+    plain = [rule for rule in rules if rule.stage < Stage.NATIVE]
+    diagnostics = [found for some in map_files(partial(_check_file, project, plain), files, progress) for found in some]
+    diagnostics += requirements.findings(project)
+    if len(plain) < len(rules):
+        diagnostics += _check_native(project, files, rules, progress)
+    return Checked(files, sorted(diagnostics, key=lambda diagnostic: diagnostic.order))
+
+
+def plan(paths: Sequence[Path], settings: Settings, progress: Progress | None = None) -> Migration:
+    rules = enabled_rules(settings)
+    files = discover(paths, settings.root, settings.exclude)
+    project = Project(settings, files)
+    fixes = _fix_plainly(project, files, rules, progress)
+    native = [rule for rule in rules if rule.stage is Stage.NATIVE]
+    if native:
+        fixes = _convert(project, native, fixes, progress)
+    return _assemble(project, fixes)
+
+
+def _check_file(project: Project, rules: Sequence[Rule], path: Path) -> list[Diagnostic]:
+    try:
+        module = project.load(path)
+    except SourceError as error:
+        return [engine.unreadable(path, error)]
+    return [engine.unreadable(path, problem) for problem in module.source.problems] + engine.check(module, rules)
+
+
+def _check_native(
+    project: Project, files: list[Path], rules: list[Rule], progress: Progress | None
+) -> list[Diagnostic]:
+    """The native rules read the result of the plain fix, and their findings point into the user's text."""
+    fixes = _fix_plainly(project, files, rules, progress)
+    after_plain = _project_after(project, fixes)
+
+    def check_file(path: Path) -> list[Diagnostic]:
+        module = after_plain.module(path)
+        if module is None:
+            return []
+        try:
+            found = [item for rule in rules if rule.stage is Stage.NATIVE for item in engine.find(module, rule)]
+        except engine.RuleCrash as crash:
+            return [crash.diagnostic(path)]
+        original = project.source(path)
+        return [item.moved_back(fixes[path].history).diagnostic(original) for item in found]
+
+    return [found for some in map_files(check_file, files, progress) for found in some]
+
+
+def _fix_plainly(
+    project: Project, files: list[Path], rules: list[Rule], progress: Progress | None
+) -> dict[Path, FileFix]:
+    plain = [rule for rule in rules if rule.stage < Stage.NATIVE]
+    return {fix.path: fix for fix in map_files(partial(_fix_file, project, plain), files, progress)}
+
+
+def _project_after(project: Project, fixes: dict[Path, FileFix]) -> Project:
+    overlay = {path: fix.source() for path, fix in fixes.items() if fix.after != fix.before}
+    return Project(project.settings, project.selected, overlay)
+
+
+def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
+    try:
+        module = project.load(path)
+    except SourceError as error:
+        return FileFix(path, remaining=[engine.unreadable(path, error)])
+    before = module.source.to_bytes()
+    problems = [engine.unreadable(path, problem) for problem in module.source.problems]
+    try:
+        result = engine.fix(module, rules)
+    except engine.RuleCrash as crash:
+        return FileFix(path, before, before, remaining=[*problems, crash.diagnostic(path)])
+    after = result.module.source
+    if result.history:
+        result.module.release()
+    fixed = [found.diagnostic(module.source) for found in result.applied]
+    remaining = problems + [found.diagnostic(after) for found in result.remaining]
+    has_own_evidence = not result.history or verdict_of(project, path).witness is None
+    return FileFix(path, before, after.to_bytes(), result.history, fixed, remaining, has_own_evidence)
+
+
+def _convert(
+    project: Project, rules: list[Rule], plain: dict[Path, FileFix], progress: Progress | None
+) -> dict[Path, FileFix]:
+    """A program is converted whole or not at all, so a file whose conversion fails takes the others back with it."""
+    after_plain = _project_after(project, plain)
+    attempts = map_files(lambda path: _convert_file(after_plain, rules, plain[path]), list(plain), progress)
+    undone = {path for fix, failed in attempts if failed for path in after_plain.program(fix.path)}
+    return {
+        fix.path: plain[fix.path] if fix.path in undone and fix.after != plain[fix.path].after else fix
+        for fix, _ in attempts
+    }
+
+
+def _convert_file(project: Project, rules: Sequence[Rule], plain: FileFix) -> tuple[FileFix, bool]:
+    """The file with its native fix, and whether one that was planned could not be made."""
+    module = project.module(plain.path)
+    if module is None:
+        return plain, False
+    try:
+        result = engine.fix(module, rules, once=True)
+    except engine.RuleCrash as crash:
+        return replace(plain, remaining=[*plain.remaining, crash.diagnostic(plain.path)]), True
+    remaining = [found.diagnostic(result.module.source) for found in result.remaining]
+    if not result.history:
+        return replace(plain, remaining=plain.remaining + remaining), any(
+            found.was_declined for found in result.remaining
+        )
+    original = source_from_bytes(plain.path, plain.before)
+    converted = replace(
+        plain,
+        after=result.module.source.to_bytes(),
+        history=plain.history + result.history,
+        fixed=plain.fixed + [found.moved_back(plain.history).diagnostic(original) for found in result.applied],
+        # What the plain rules said was about code that is gone.
+        remaining=[diagnostic for diagnostic in plain.remaining if diagnostic.code == UNREADABLE.code] + remaining,
+    )
+    return converted, False
+
+
+def _assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
+    settings = project.settings
+    changed = sorted((fix for fix in fixes.values() if fix.after != fix.before), key=lambda fix: fix.has_own_evidence)
+    copies: set[tuple[Path, str]] = set()
+    packages: set[str] = set()
+    for fix in changed:
+        packages |= _add_dependencies(project, fix, copies)
+    changes, notes = _support_changes(copies, settings.root)
+    notes += _left_behind(project, changed)
+    changes += [Change(fix.path, fix.before, fix.after) for fix in changed]
+    fixed = [diagnostic for fix in fixes.values() for diagnostic in fix.fixed]
+    remaining = [diagnostic for fix in fixes.values() for diagnostic in fix.remaining]
+    migration = Migration(settings, fixes, changes, fixed, remaining, sorted(packages), notes)
+    requirements.add_to(migration, project)
+    migration.fixed.sort(key=lambda diagnostic: diagnostic.order)
+    migration.remaining.sort(key=lambda diagnostic: diagnostic.order)
+    return migration
+
+
+def _add_dependencies(project: Project, fix: FileFix, copies: set[tuple[Path, str]]) -> set[str]:
+    """Notes the support modules that the fixed file imports, or puts them in a notebook. Returns its packages."""
+    source = fix.source()
+    embedded: dict[str, str] = {}
+    texts = [source.text]
+    for statement in scan_imports(source.text) if SUPPORT_PACKAGE in source.text else ():
+        names = support_files.with_their_imports(support_files.imported_modules(statement))
+        texts += map(support_files.module_text, names)
+        for name in ["__init__", *names] if names else ():
+            if source.is_notebook:
+                embedded[f"{SUPPORT_PACKAGE}/{name}.py"] = support_files.stamped(name)
+            else:
+                copies.update((folder, name) for folder in support_folders(project, fix.path, statement))
+    packages = packages_used("\n".join(texts), project.settings.target_version)
+    # The user already has what their own code imported.
+    packages -= packages_used(project.text(fix.path), "2.15") & {"scipy", "pillow"}
+    fix.after = source.with_dependencies(embedded, sorted(packages)).to_bytes()
+    return packages
+
+
+def _left_behind(project: Project, changed: list[FileFix]) -> list[str]:
+    """Warns of files outside this run that need fixing, and whose only sign of TF1 this run removes."""
+    others = {other for fix in changed for other in project.program(fix.path)} - project.selected
+    return [
+        f"{os.path.relpath(path, project.root)} also needs fixing, and only the files fixed here show that it is TF1 "
+        "code. Fix it in the same run, or later with --from tf1."
+        for path in sorted(others)
+        if "tensorflow" in project.text(path)
+        and isinstance(verdict_of(project, path).witness, Path)
+        and project.fact(path, floor.needs_compat_import)
+    ]
+
+
+def _support_changes(copies: set[tuple[Path, str]], root: Path) -> tuple[list[Change], list[str]]:
+    changes, notes = [], []
+    for folder, name in sorted(copies):
+        path, wanted = folder / f"{name}.py", support_files.stamped(name).encode()
+        present = path.read_bytes() if path.is_file() else None
+        if present is not None and not support_files.is_untouched(present):
+            notes.append(f"{path.relative_to(root)} has been edited, so it is kept as it is.")
+        elif present is None or present.replace(b"\r\n", b"\n") != wanted:
+            changes.append(Change(path, present, wanted))
+    return changes, notes

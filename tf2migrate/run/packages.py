@@ -1,0 +1,27 @@
+"""The packages that migrated code needs, beyond TensorFlow."""
+
+from __future__ import annotations
+
+import re
+
+from tf2migrate.semantic.import_graph import scan_imports
+
+_BY_IMPORT = {
+    "tf_keras": ("tf-keras",),
+    "tf_slim": ("tf-slim",),
+    "tensorflow_probability": ("tensorflow-probability", "tf-keras"),
+    "PIL": ("pillow",),
+    "scipy": ("scipy",),
+}
+_TF2_SUMMARY = re.compile(r"create_file_writer|callbacks\.TensorBoard|\bTensorBoard\(")
+
+
+def packages_used(text: str, target_version: str) -> set[str]:
+    imported = {statement.module.partition(".")[0] for statement in scan_imports(text) if not statement.level}
+    if "TF_USE_LEGACY_KERAS" in text:
+        imported.add("tf_keras")
+    packages = {package for name in imported for package in _BY_IMPORT.get(name, ())}
+    if target_version == "2.15":
+        # Its Keras is Keras 2, and it brings TensorBoard.
+        return packages - {"tf-keras"}
+    return packages | {"tensorboard"} if _TF2_SUMMARY.search(text) else packages

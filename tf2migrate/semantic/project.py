@@ -1,0 +1,114 @@
+"""The project on disk, read on demand and never executed."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tf2migrate.config import Settings
+from tf2migrate.semantic.import_graph import ImportGraph
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.names import Target
+from tf2migrate.source.read import read_source
+from tf2migrate.source.text import Source, SourceError
+
+T = TypeVar("T")
+# An indexed tree takes about 45 bytes for each character of source.
+_MOST_CHARACTERS_PARSED = 1_900_000
+
+
+class Project:
+    """`overlay` stands in for files on disk, and `selected` are the files that this run may change."""
+
+    def __init__(
+        self, settings: Settings, selected: Iterable[Path] = (), overlay: Mapping[Path, Source] | None = None
+    ) -> None:
+        self.settings = settings
+        self.root = settings.root
+        self.selected = frozenset(selected)
+        self.graph = ImportGraph(self.root, self.text, self.selected)
+        self._overlay = overlay or {}
+        self._texts: dict[Path, str] = {}
+        self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
+        self._modules: OrderedDict[Path, Module] = OrderedDict()
+        self._characters_parsed = 0
+        self._unparsable: set[Path] = set()
+        self._memo: dict[Hashable, Any] = {}
+
+    def source(self, path: Path) -> Source:
+        return self._overlay.get(path) or read_source(path)
+
+    def text(self, path: Path) -> str:
+        """The file's Python text, or "" if it can't be read. Search this before paying for a parse."""
+        if path not in self._texts:
+            try:
+                self._texts[path] = self.source(path).text
+            except SourceError:
+                self._texts[path] = ""
+        return self._texts[path]
+
+    def mentions(self, path: Path, *words: str) -> bool:
+        """Whether the file's text holds any of these; much cheaper than a regular expression, let alone a parse."""
+        key = (path, words)
+        if key not in self._mentions:
+            text = self.text(path)
+            self._mentions[key] = any(word in text for word in words)
+        return self._mentions[key]
+
+    def load(self, path: Path) -> Module:
+        """Raises SourceError if the file can't be read or parsed."""
+        if path in self._modules:
+            self._modules.move_to_end(path)
+            return self._modules[path]
+        module = self._modules[path] = Module(self.source(path), self)
+        self._characters_parsed += len(module.source.text)
+        while self._characters_parsed > _MOST_CHARACTERS_PARSED and len(self._modules) > 1:
+            _, oldest = self._modules.popitem(last=False)
+            self._characters_parsed -= len(oldest.source.text)
+            oldest.release()
+        return module
+
+    def module(self, path: Path) -> Module | None:
+        """The file before any fix. Trees are dropped to bound memory, so keep facts, not nodes."""
+        if path not in self._unparsable:
+            try:
+                return self.load(path)
+            except SourceError:
+                self._unparsable.add(path)
+        return None
+
+    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._memo:
+            self._memo[key] = compute()
+        result: T = self._memo[key]
+        return result
+
+    def fact(self, path: Path, analyse: Callable[[Module], T]) -> T | None:
+        """`analyse` of the file before any fix, computed once; None if it can't be parsed."""
+        return self.memo((analyse, path), lambda: analyse(module) if (module := self.module(path)) else None)
+
+    def any_has(self, paths: Iterable[Path], fact: Callable[[Module], object], *words: str) -> bool:
+        """Whether the fact holds of any of these files. Only those that mention one of the words are parsed."""
+        return any(self.mentions(path, *words) and self.fact(path, fact) for path in paths)
+
+    def program(self, path: Path) -> list[Path]:
+        """The modules that may run in one process with this one, itself first."""
+        return self.graph.program(path)
+
+    def export(self, path: Path, name: str) -> Target | None:
+        """What `module.name` is, for the project module or package at this path."""
+        key = ("export", path, name)
+        if key not in self._memo:
+            submodule = self.graph.submodule(path, name)
+            # Also the answer while a cycle of imports is being followed.
+            self._memo[key] = Target("", submodule) if submodule else None
+            text = self.text(path) if path.suffix == ".py" else ""
+            if f"\ndef {name}(" in text or f"\nclass {name}(" in text or f"\nclass {name}:" in text:
+                self._memo[key] = Target(name, path)
+                return Target(name, path)
+            module = self.module(path) if name in text or "import *" in text else None
+            self._memo[key] = (module and module.names.export(name)) or self._memo[key]
+        found: Target | None = self._memo[key]
+        return found

@@ -1,0 +1,94 @@
+"""Arguments of calls, and the values of simple expressions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf2migrate.semantic.syntax import Syntax
+
+
+def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
+    """The argument passed by this keyword, or at this 0-based position."""
+    for keyword in call.keywords:
+        if keyword.arg == name:
+            return keyword.value
+    if position is None or position >= len(call.args):
+        return None
+    return None if any(isinstance(item, ast.Starred) for item in call.args[: position + 1]) else call.args[position]
+
+
+def has_star_arguments(call: ast.Call) -> bool:
+    return any(isinstance(item, ast.Starred) for item in call.args) or any(not item.arg for item in call.keywords)
+
+
+def dotted(node: ast.AST) -> str | None:
+    """`a.b.c` as written, for an expression that is only names and dots."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+
+
+def own_attributes(module: Syntax, node: ast.Attribute) -> list[ast.Attribute]:
+    """For `self.name`, every read and write of `self.name` in the same class; otherwise nothing."""
+    owner = _class_of_self(module, node.value)
+    return [other for other in module.attributes(node.attr) if owner and _class_of_self(module, other.value) is owner]
+
+
+def _class_of_self(module: Syntax, node: ast.expr) -> ast.ClassDef | None:
+    match module.bindings(node) if isinstance(node, ast.Name) else []:
+        case [ast.arg() as parameter]:
+            method = module.enclosing(parameter, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+            owner = method and module.parent(method)
+            if isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef) and isinstance(owner, ast.ClassDef):
+                is_static = any(dotted(decorator) == "staticmethod" for decorator in method.decorator_list)
+                is_first = [*method.args.posonlyargs, *method.args.args][:1] == [parameter]
+                return owner if is_first and not is_static else None
+    return None
+
+
+def writes(module: Syntax, node: ast.AST) -> list[ast.AST]:
+    """The bindings of a name, or the stores to a `self.name`."""
+    if isinstance(node, ast.Attribute):
+        return [other for other in own_attributes(module, node) if isinstance(other.ctx, ast.Store)]
+    return module.bindings(node) if isinstance(node, ast.Name) else []
+
+
+def reads(module: Syntax, target: ast.AST) -> list[ast.expr]:
+    """The reads that may see what was stored in this name, parameter or `self.name`."""
+    if isinstance(target, ast.Attribute):
+        return [other for other in own_attributes(module, target) if isinstance(other.ctx, ast.Load)]
+    return list(module.uses(target)) if target in module.index.name_scopes else []
+
+
+def value_of(module: Syntax, node: ast.expr) -> ast.expr:
+    """The expression behind a name or `self.name` that only one assignment can reach; else the node itself."""
+    seen = set()
+    while node not in seen:
+        seen.add(node)
+        stores = writes(module, node)
+        node = (module.assigned(stores[0]) if len(stores) == 1 else None) or node
+    return node
+
+
+def constant(module: Syntax, node: ast.expr | None, default: object = None) -> object:
+    """The literal that the expression is known to be, or `default`."""
+    if node is None:
+        return default
+    try:
+        return ast.literal_eval(value_of(module, node))
+    except (ValueError, TypeError, RecursionError):
+        return default
+
+
+def targets(module: Syntax, value: ast.expr) -> Iterator[ast.expr]:
+    """The names, attributes or subscripts that this expression is assigned to."""
+    holder = module.parent(value)
+    if isinstance(holder, ast.Tuple | ast.List):
+        holder = module.parent(holder)
+    if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+        for stored in holder.targets if isinstance(holder, ast.Assign) else [holder.target]:
+            items = stored.elts if isinstance(stored, ast.Tuple | ast.List) else [stored]
+            yield from (item for item in items if module.assigned(item) is value)
