@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import sys
 from collections.abc import Callable, Iterable
 from enum import IntEnum
@@ -11,10 +12,28 @@ from typing import NamedTuple
 from tf2migrate.edit.editor import Editor
 from tf2migrate.errors import CannotFix
 from tf2migrate.facts.era.dialect import Dialect
-from tf2migrate.run.diagnostics import Finding, Fix
 from tf2migrate.semantic.module import Module
 
 __all__ = ["CannotFix", "Dialect", "Editor", "Finding", "Fix", "Module", "Rule", "Stage", "rule"]
+
+
+class Fix(NamedTuple):
+    """`apply` runs only under `fix`. Its edits are made together or not at all; it may raise CannotFix."""
+
+    title: str
+    apply: Callable[[Editor], object]
+    changes_results: bool = False
+
+
+class Finding(NamedTuple):
+    """`at` is a node or a span of offsets. A note is shown, but asks for nothing and leaves the exit code 0."""
+
+    at: ast.AST | tuple[int, int]
+    message: str
+    fix: Fix | None = None
+    why_no_fix: str | None = None
+    note: bool = False
+
 
 Check = Callable[[Module], Iterable[Finding]]
 

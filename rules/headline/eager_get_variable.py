@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.edit.with_blocks import put_under
-from tf2migrate.facts.graphs.variable_code import Owner
 from tf2migrate.facts.variables.eager_variables import Unkept, unkept_variables
+from tf2migrate.facts.variables.owners import Owner
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 

@@ -4,13 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.facts.graphs.variable_code import (
-    KERAS_TEMPLATE,
-    MAKE_TEMPLATE,
-    TEMPLATE_LAYER,
-    TEMPLATE_MODULE,
-    Owner,
-)
+from tf2migrate.facts.graphs.variable_code import KERAS_TEMPLATE, MAKE_TEMPLATE, TEMPLATE_LAYER, TEMPLATE_MODULE
+from tf2migrate.facts.variables.owners import Owner
 from tf2migrate.facts.variables.templates import Choice, choose
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule

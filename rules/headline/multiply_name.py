@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.value_flow import program_mentions
 from tf2migrate.semantic.values import argument, constant, has_star_arguments, value_of
@@ -25,7 +26,7 @@ def check(module: Module) -> Iterator[Finding]:
             continue
         name = constant(module, given)
         is_fetched = isinstance(name, str) and program_mentions(module, rf"""['"/]{re.escape(name)}:0['"]""")
-        is_exported = module.dialect is not Dialect.TF2 and program_mentions(module, _EXPORTS_GRAPH)
+        is_exported = dialect_of(module) is not Dialect.TF2 and program_mentions(module, _EXPORTS_GRAPH)
         if is_fetched or (is_exported and (_is_plain(module, factor) or _is_quoted_twice(module, name))):
             yield Finding(call, _MESSAGE, Fix("use raw_ops.Mul, which names the product", partial(_use_raw_op, call)))
 

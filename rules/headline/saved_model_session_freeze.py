@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.graphs.freezes import FREEZES, Recipe, freezes_empty_graph, function_recipes, tf2_loads
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, Stage, rule
 
@@ -31,6 +32,6 @@ def _freeze_function(recipe: Recipe, edit: Editor) -> None:
     module = edit.module
     call_freezer(recipe, "tf1_support.freezing.freeze_function", edit)
     # The file is about to import compat.v1, where `load` is another function.
-    for load in tf2_loads(module) if module.dialect is Dialect.TF1 else ():
+    for load in tf2_loads(module) if dialect_of(module) is Dialect.TF1 else ():
         if isinstance(load.func, ast.Attribute) and load.func.attr == "load":
             edit.rename_attribute(load.func, "load_v2")

@@ -7,7 +7,8 @@ from functools import partial
 
 from tf2migrate.edit import retrace
 from tf2migrate.facts.graphs.step_counters import Declaration, declarations
-from tf2migrate.facts.graphs.variable_code import TEMPLATES, Owner, keras_kind, owner_kind, reached_calls
+from tf2migrate.facts.graphs.variable_code import TEMPLATES, reached_calls
+from tf2migrate.facts.variables.owners import Owner, keras_kind, owner_kind
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.syntax import position

@@ -7,6 +7,7 @@ from functools import partial
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api
 from tf2migrate.edit.keras_calls import drop, name_arguments, rename
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_version import is_keras2, on_keras2
 from tf2migrate.facts.models import keras_arguments
@@ -83,7 +84,7 @@ def _positions(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
         return
     is_standalone = use.root in (STANDALONE, KERAS2)
     old = keras_table.signature(use.home, Api.OLD_STANDALONE if is_standalone else Api.OLD_TF)
-    if old is None or module.dialect is not Dialect.TF1:
+    if old is None or dialect_of(module) is not Dialect.TF1:
         return
     if is_standalone and use.home in _CONV2D and _has_rows_and_columns(module, call):
         fix = Fix("pass them as one kernel_size", partial(_join_kernel_size, call))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.edit.keras_imports import spell_home
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_version import in_graph
 from tf2migrate.facts.models.keras_models import compile_calls, output_units, receiver
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
@@ -17,7 +18,11 @@ def check(module: Module) -> Iterator[Finding]:
         metrics = argument(call, "metrics", 2)
         if constant(module, argument(call, "loss", 1)) != "binary_crossentropy" or not isinstance(metrics, ast.List):
             continue
-        if module.dialect is Dialect.TF1 and (output_units(module, receiver(call)) or 1) > 1 and not in_graph(module):
+        if (
+            dialect_of(module) is Dialect.TF1
+            and (output_units(module, receiver(call)) or 1) > 1
+            and not in_graph(module)
+        ):
             for metric in metrics.elts:
                 if constant(module, metric) in ("accuracy", "acc"):
                     message = (

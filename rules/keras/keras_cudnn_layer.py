@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.edit.keras_imports import spell_home
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_names import CUDNN
 from tf2migrate.facts.keras.keras_version import is_keras2
 from tf2migrate.facts.models.keras_uses import V1_KERAS, Use, keras_uses
@@ -17,7 +18,7 @@ def check(module: Module) -> Iterator[Finding]:
     for use in keras_uses(module):
         if use.home not in CUDNN or isinstance(use.node, ast.alias) or is_guarded(module, use.node):
             continue
-        if use.root == V1_KERAS and module.dialect is not Dialect.TF1 and is_keras2(module, use):
+        if use.root == V1_KERAS and dialect_of(module) is not Dialect.TF1 and is_keras2(module, use):
             continue
         successor = CUDNN[use.home].removeprefix("layers.")
         yield Finding(

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_version import keras3_line, on_keras2
 from tf2migrate.facts.models.keras_training import Mismatch, mismatches
 from tf2migrate.facts.models.keras_uses import near_keras
@@ -21,7 +22,7 @@ def check(module: Module) -> Iterator[Finding]:
         effect = "this call trains nothing" if mismatch.compiled_as and mismatch.is_whole_model else f"it stays {now}"
         message = f"{part} was {was} at compile and is {now} here; Keras 2 went by compile, but on Keras 3 {effect}"
         if not mismatch.is_adversarial:
-            if module.dialect is Dialect.TF1:
+            if dialect_of(module) is Dialect.TF1:
                 yield Finding(mismatch.call, message + ". Compile again if that is what you meant", note=True)
         elif can_toggle:
             yield Finding(

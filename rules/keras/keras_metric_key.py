@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
 from tf2migrate.facts.models.keras_metric_keys import (
     OLD_KEYS,
@@ -29,7 +30,7 @@ def check(module: Module) -> Iterator[Finding]:
         old = OLD_KEYS.get(name)
         if old is None or any(other.value == old for other in metrics) or not near_keras(module):
             continue
-        place = _where_read(module, old) or (keys_listed(module) if module.dialect is Dialect.TF1 else None)
+        place = _where_read(module, old) or (keys_listed(module) if dialect_of(module) is Dialect.TF1 else None)
         if place and not _is_read_or_given(module, name, old) and not in_graph(module):
             message = f'this metric is now logged as "{name}", and {place} looks for "{old}"'
             yield Finding(metric, message, Fix(f'compile it as "{old}"', partial(_write, metric, old)))

@@ -6,6 +6,7 @@ from functools import partial
 
 from tf2migrate.edit.keras_calls import add, drop, rename
 from tf2migrate.edit.keras_imports import spell_home, use_legacy_optimizer
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras import keras_optimizers
 from tf2migrate.facts.keras.keras_evidence import doubt_about_era
 from tf2migrate.facts.keras.keras_optimizer_uses import shared_optimizers
@@ -29,7 +30,7 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Finding]:
-    is_tf1 = module.dialect is Dialect.TF1
+    is_tf1 = dialect_of(module) is Dialect.TF1
     epsilon = argument(call, "epsilon")
     if epsilon and constant(module, epsilon, ...) is None:
         yield Finding(
@@ -64,7 +65,7 @@ def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Findi
 
 def _named(module: Module, node: ast.expr, name: str) -> Iterator[Finding]:
     lost = STANDALONE_DEFAULTS.get(name, {}) if is_standalone(module) else {}
-    if module.dialect is not Dialect.TF1:
+    if dialect_of(module) is not Dialect.TF1:
         yield from _doubt(module, node, name, lost) if lost else ()
     elif lost or (name in _OTHER_FORMULA and not (on_keras2(module) and in_graph(module))):
         message = _describe(name, lost) if lost else _EPSILON_MOVED if name == "RMSprop" else "Nadam's formula changed"

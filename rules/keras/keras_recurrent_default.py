@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_evidence import doubt_about_era, written_for_keras2
 from tf2migrate.facts.keras.keras_version import is_keras2
 from tf2migrate.facts.models.keras_uses import V1_KERAS, Use, all_keras_calls, keras_uses
@@ -49,7 +50,7 @@ def _defaults(module: Module, use: Use) -> Iterator[Finding]:
     was = {"recurrent_activation": "hard_sigmoid gates", "reset_after": "reset_after=False"}
     leaf = use.home.removeprefix("layers.")
     message = f"{leaf} had {' and '.join(was[name] for name in lost)} by default on TF1, and no longer has"
-    if module.dialect is Dialect.TF1 or (is_convolutional and written_for_keras2(module)):
+    if dialect_of(module) is Dialect.TF1 or (is_convolutional and written_for_keras2(module)):
         if call and has_star_arguments(call):
             yield Finding(
                 use.node, message, why_no_fix=f"its * arguments may set them; pass {' and '.join(lost)} yourself"

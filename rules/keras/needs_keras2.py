@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.edit.keras_imports import switch_to_tf_keras
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras import keras_version
 from tf2migrate.facts.keras.keras2_causes import first_cause
 from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, SETS_VARIABLE, VARIABLE
@@ -54,7 +55,7 @@ def _is_variable_set(module: Module) -> bool:
     users = reachable([module.path], project.graph.importers)[1:]
     scripts = [path for path in users if not project.graph.importers(path)]
     is_set_by_scripts = bool(scripts) and all(SETS_VARIABLE.search(project.text(path)) for path in scripts)
-    return is_set_by_scripts and module.dialect is not Dialect.TF1
+    return is_set_by_scripts and dialect_of(module) is not Dialect.TF1
 
 
 def _use_keras2(first: ast.stmt | None, standalone: list[ast.alias], reason: str, edit: Editor) -> None:

@@ -10,6 +10,7 @@ from functools import partial
 
 from tf2migrate.api.libraries import Changes
 from tf2migrate.edit.moved_names import reimport, respell
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.rule import Dialect, Finding, Fix, Module
 from tf2migrate.semantic.names import Reference
@@ -60,7 +61,7 @@ def type_family_tests(module: Module) -> Iterator[tuple[ast.Call, ast.expr, str]
         if kind is None:
             continue
         name = module.symbol(kind) or ""
-        if isinstance(kind, ast.Name) and not module.bindings(kind) and module.dialect is Dialect.TF1:
+        if isinstance(kind, ast.Name) and not module.bindings(kind) and dialect_of(module) is Dialect.TF1:
             name = f"numpy.{kind.id}"
         if name in _TYPE_FAMILIES:
             yield call, kind, _TYPE_FAMILIES[name]

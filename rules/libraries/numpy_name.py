@@ -6,6 +6,7 @@ from functools import partial
 
 from tf2migrate.api.libraries import NUMPY_1, NUMPY_2, Changes
 from tf2migrate.edit.moved_names import spell
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.values import has_star_arguments
@@ -19,7 +20,7 @@ _NEWLY_STARRED = ("abs", "bool", "max", "min", "pow", "round")
 @rule("TFM301", "numpy-name")
 def check(module: Module) -> Iterator[Finding]:
     changes = NUMPY_1 if module.settings.target_version == "2.15" else NUMPY_2
-    if changes is NUMPY_2 and module.references(*_NUMPY_2_HAS_AGAIN) and module.dialect is Dialect.TF2:
+    if changes is NUMPY_2 and module.references(*_NUMPY_2_HAS_AGAIN) and dialect_of(module) is Dialect.TF2:
         changes = Changes({k: v for k, v in changes.moved.items() if k not in _NUMPY_2_HAS_AGAIN}, changes.gone)
     left_to_302 = [kind for _, kind, _ in type_family_tests(module)]
     yield from (finding for finding in findings(module, changes, "NumPy", _rewrite) if finding.at not in left_to_302)
@@ -29,7 +30,7 @@ def check(module: Module) -> Iterator[Finding]:
 
 def _hidden_builtins(module: Module) -> Iterator[Finding]:
     for star in (reference.node for reference in module.names.references.get("numpy", ())):
-        if not isinstance(star, ast.alias) or star.name != "*" or module.dialect is Dialect.TF2:
+        if not isinstance(star, ast.alias) or star.name != "*" or dialect_of(module) is Dialect.TF2:
             continue
         used = [
             word for word in _NEWLY_STARRED if any(not module.bindings(n) for n in module.index.loads.get(word, ()))

@@ -6,6 +6,7 @@ from functools import partial
 
 from tf2migrate.api import routes
 from tf2migrate.api.signature import Signature
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.tf1.lost_names import current_meanings
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
@@ -14,7 +15,7 @@ from tf2migrate.semantic.values import has_star_arguments
 
 @rule("TFM216", "changed-signature")
 def check(module: Module) -> Iterator[Finding]:
-    if module.dialect is not Dialect.TF1:
+    if dialect_of(module) is not Dialect.TF1:
         return
     version = module.settings.target_version
     changed = [name for name in module.names.references if routes.changed_signature(name, version)]

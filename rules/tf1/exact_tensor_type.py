@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.facts.era.dialect import runs_eagerly
+from tf2migrate.facts.era.dialect import dialect_of, runs_eagerly
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 _MESSAGE = "no tensor's type is exactly tf.Tensor on TF2, so this test silently goes the other way"
@@ -19,7 +19,7 @@ def check(module: Module) -> Iterator[Finding]:
             continue
         other = test.comparators[0] if test.left is call else test.left
         classes = other.elts if isinstance(other, ast.List | ast.Tuple | ast.Set) else [other]
-        if "tensorflow.Tensor" not in map(module.symbol, classes) or module.dialect is Dialect.TF2:
+        if "tensorflow.Tensor" not in map(module.symbol, classes) or dialect_of(module) is Dialect.TF2:
             continue
         if runs_eagerly(module):
             advice = "use isinstance for any tensor, or tf.is_symbolic_tensor for only a graph's, as on TF1"

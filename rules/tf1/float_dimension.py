@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.callers import passed_for
 from tf2migrate.semantic.values import argument, value_of
@@ -28,7 +29,7 @@ def check(module: Module) -> Iterator[Finding]:
         for size in listed.elts if isinstance(listed, ast.List | ast.Tuple) else [shape]:
             is_required = module.called(call) == "tensorflow.get_variable" and size is not shape
             given = passed_for(module, size) if is_required else ()
-            if module.dialect is Dialect.TF1 and any(_is_float(*site) for site in [(module, size), *given]):
+            if dialect_of(module) is Dialect.TF1 and any(_is_float(*site) for site in [(module, size), *given]):
                 yield Finding(size, "TF2 refuses a float as a dimension", Fix("convert it", partial(_convert, size)))
 
 

@@ -8,7 +8,7 @@ from tf2migrate.api import table
 from tf2migrate.api.table import Status, in_compat_v1
 from tf2migrate.edit.compat import import_from_compat
 from tf2migrate.facts.era import evidence
-from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.era.dialect import dialect_of, verdict_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 
@@ -16,15 +16,15 @@ from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 def check(module: Module) -> Iterator[Finding]:
     for use in module.memo(evidence.tensorflow_uses):
         node, name, _, lender = use.reference
-        importer = dialect_of(module.project, lender or module.path)
+        importer = verdict_of(module.project, lender or module.path).dialect
         if importer is Dialect.TF1:
             continue  # TFM201 points that import at compat.v1.
         shown = name.replace("tensorflow", "tf", 1)
-        if module.dialect is Dialect.TF1 and use.status is Status.CHANGED and not use.reference.via_compat:
+        if dialect_of(module) is Dialect.TF1 and use.status is Status.CHANGED and not use.reference.via_compat:
             problem = f"{shown} comes from a TF2 module's import, where it means something else"
         elif not evidence.needs_compat(module, use) or _is_imported_by_name(module, use):
             continue
-        elif module.dialect is Dialect.TF1 or evidence.is_tf1_only(module, use):
+        elif dialect_of(module) is Dialect.TF1 or evidence.is_tf1_only(module, use):
             problem = f"{shown} {'has other arguments on' if use.status is Status.CHANGED else 'is gone from'} TF2"
         else:
             continue

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.versions import version_checks
 from tf2migrate.facts.versions.version_checks import TF1_VERSION, outcome
 from tf2migrate.rule import Dialect, Finding, Module, rule
@@ -34,7 +35,7 @@ def _problem(module: Module, choice: ast.If | ast.IfExp | ast.Assert, now: bool)
     if any(map(_stops, branch)):
         return "so the program stops"
     if (
-        module.dialect is not Dialect.TF2
+        dialect_of(module) is not Dialect.TF2
         and outcome(module, choice.test, f"1{module.settings.target_version[1:]}.0") == now
     ):
         return "because it ignores the major version"

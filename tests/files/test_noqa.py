@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests import forms
-from tf2migrate.run.noqa import silenced, with_noqa
+from tf2migrate.source.noqa import silenced, with_noqa
 from tf2migrate.source.read import source_from_bytes
 
 

@@ -4,7 +4,7 @@
 
 import pytest
 
-from tf2migrate.run.requirements import pinned_major
+from tf2migrate.facts.packaging.pins import pinned_major
 
 PLAIN = "import tensorflow as tf\nx = tf.placeholder(tf.float32)\n"
 WITH_LAYERS = PLAIN + "y = tf.layers.dense(x, 1)\n"

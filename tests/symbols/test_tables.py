@@ -17,7 +17,7 @@ import json, sys, types
 sys.modules["tf1_support"] = types.ModuleType("tf1_support")
 sys.modules["tf1_support"].__path__ = [{str(PACKAGE / "support")!r}]
 import importlib, runpy, tensorboard.plugins.projector
-probe = runpy.run_path({str(PACKAGE / "api" / "probe.py")!r})
+probe = runpy.run_path({str(PACKAGE.parent / "scripts" / "tables" / "probe.py")!r})
 names = json.load(open("names.json"))
 for name in names:
     if name.startswith("tf1_support"):

@@ -18,10 +18,10 @@ from tf2migrate.native.speller import Speller
 from tf2migrate.native.steps import ModuleWriter
 from tf2migrate.native.trace import Blocked, Trace
 from tf2migrate.native.uncalled import follow_uncalled
-from tf2migrate.run.noqa import silenced
 from tf2migrate.semantic.import_graph import reachable
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
+from tf2migrate.source.noqa import silenced
 
 GRAPH_MODE = tuple(
     f"tensorflow.{name}"

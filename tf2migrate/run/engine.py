@@ -14,11 +14,11 @@ from tf2migrate.edit.batch import Batch
 from tf2migrate.edit.editor import Editor
 from tf2migrate.edit.unused import remove_orphaned_imports
 from tf2migrate.errors import DEBUG_VARIABLE, CannotFix
-from tf2migrate.rule import Rule, Stage
-from tf2migrate.run.diagnostics import Diagnostic, Finding
-from tf2migrate.run.noqa import silenced
+from tf2migrate.rule import Finding, Rule, Stage
+from tf2migrate.run.diagnostics import Diagnostic
 from tf2migrate.run.registry import INTERNAL_ERROR, UNREADABLE
 from tf2migrate.semantic.module import Module
+from tf2migrate.source.noqa import silenced
 from tf2migrate.source.text import Source, SourceError
 
 _MOST_PASSES = 25

@@ -16,6 +16,7 @@ from tf2migrate.facts.packaging.support_location import support_folders
 from tf2migrate.facts.tf1 import floor
 from tf2migrate.rule import Rule, Stage
 from tf2migrate.run import engine, requirements, support_files
+from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
 from tf2migrate.run.packages import packages_used
 from tf2migrate.run.registry import UNREADABLE, enabled_rules
@@ -25,12 +26,6 @@ from tf2migrate.semantic.project import Project
 from tf2migrate.source.discover import discover
 from tf2migrate.source.read import source_from_bytes
 from tf2migrate.source.text import Source, SourceError
-
-
-class Change(NamedTuple):
-    path: Path
-    before: bytes | None  # None: a new file
-    after: bytes
 
 
 class Origin(NamedTuple):
@@ -225,11 +220,10 @@ def _assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
     changes += [Change(fix.path, fix.before, fix.after) for fix in changed]
     fixed = [diagnostic for fix in fixes.values() for diagnostic in fix.fixed]
     remaining = [diagnostic for fix in fixes.values() for diagnostic in fix.remaining]
-    migration = Migration(settings, fixes, changes, fixed, remaining, sorted(packages), notes)
-    requirements.add_to(migration, project)
-    migration.fixed.sort(key=lambda diagnostic: diagnostic.order)
-    migration.remaining.sort(key=lambda diagnostic: diagnostic.order)
-    return migration
+    pins = requirements.updates(project, {fix.path: fix.source for fix in changed})
+    fixed = sorted(fixed + pins.fixed, key=lambda diagnostic: diagnostic.order)
+    remaining = sorted(remaining + pins.remaining, key=lambda diagnostic: diagnostic.order)
+    return Migration(settings, fixes, changes + pins.changes, fixed, remaining, sorted(packages), notes)
 
 
 def _add_dependencies(project: Project, fix: FileFix, copies: set[tuple[Path, str]]) -> set[str]:

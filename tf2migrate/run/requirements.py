@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from tf2migrate.facts.era.dialect import Dialect, dialect_of
+from tf2migrate.facts.era.dialect import Dialect, verdict_of
 from tf2migrate.facts.packaging import pins
 from tf2migrate.facts.packaging.pins import OTHER_FILES, REQUIREMENT_FILES, TENSORFLOW, Pin
 from tf2migrate.run import support_files
+from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
 from tf2migrate.run.packages import packages_used
+from tf2migrate.run.registry import enabled_rules
 from tf2migrate.semantic.import_graph import scan_imports
 from tf2migrate.semantic.project import Project
 from tf2migrate.source.discover import discover
-from tf2migrate.source.text import Edit, Location, splice
-
-if TYPE_CHECKING:
-    from tf2migrate.run.migration import Migration
+from tf2migrate.source.text import Edit, Location, Source, splice
 
 CODE, NAME = "TFM307", "tensorflow-1-pin"
 
@@ -31,12 +30,10 @@ _TIED_TO_TENSORFLOW = re.compile(
 _USES_TENSORFLOW = re.compile(r"tensorflow|keras|\btf\b")
 
 
-def pinned_major(root: Path) -> int | None:
-    """The major version of TensorFlow that all the pins at the top of a project agree on."""
-    found = [pin for _, text in pins.files_in(root, REQUIREMENT_FILES) for pin in pins.listed_pins(text)]
-    found += [pin for _, text in pins.files_in(root, (*OTHER_FILES, "setup.py")) for pin in pins.mentioned_pins(text)]
-    majors = {pin.major for pin in found if pin.package in TENSORFLOW} - {None}
-    return majors.pop() if len(majors) == 1 else None
+class Updates(NamedTuple):
+    changes: list[Change]
+    fixed: list[Diagnostic]
+    remaining: list[Diagnostic]
 
 
 def findings(project: Project) -> list[Diagnostic]:
@@ -50,24 +47,24 @@ def findings(project: Project) -> list[Diagnostic]:
     return found
 
 
-def add_to(migration: Migration, project: Project) -> None:
-    from tf2migrate.run.migration import Change
-
+def updates(project: Project, changed: Mapping[Path, Callable[[], Source]]) -> Updates:
+    """What the requirements need once these files are changed."""
+    result = Updates([], [], [])
     if not _is_enabled(project):
-        return
-    changed = [path for path, fix in migration.files.items() if fix.after != fix.before]
+        return result
 
     def final_text(path: Path) -> str:
-        return migration.files[path].source().text if path in changed else project.text(path)
+        return changed[path]().text if path in changed else project.text(path)
 
-    migration.remaining += _only_reported(project)
+    result.remaining.extend(_only_reported(project))
     for folder, path, text in _files(project, REQUIREMENT_FILES):
         changed_here = [other for other in changed if other.is_relative_to(folder)]
         edits, diagnostics = _update(project, folder, path, text, changed_here, final_text)
-        (migration.fixed if edits else migration.remaining).extend(diagnostics)
+        (result.fixed if edits else result.remaining).extend(diagnostics)
         if edits:
             before, after = (each.encode("utf-8", "surrogateescape") for each in (text, splice(text, edits)))
-            migration.changes.append(Change(path, before, after))
+            result.changes.append(Change(path, before, after))
+    return result
 
 
 def _update(
@@ -76,7 +73,7 @@ def _update(
     """The edits to one requirements file with what they fix, or no edits and what is left to a person."""
     version, listed = project.settings.target_version, pins.listed_pins(text)
     own = [pin for pin in listed if pin.package in TENSORFLOW]
-    is_migrating = any(dialect_of(project, other) in (Dialect.TF1, Dialect.COMPAT) for other in changed)
+    is_migrating = any(verdict_of(project, other).dialect in (Dialect.TF1, Dialect.COMPAT) for other in changed)
     outdated = _outdated(listed, version, is_migrating)
     if not outdated and not (changed and (own or _is_main_list(folder, path))):
         return [], []
@@ -131,7 +128,7 @@ def _unfinished(project: Project, folder: Path) -> str | None:
     """The pin may be all that marks the other files as TF1 code, so it goes last."""
     root = project.settings.root
     for path in sorted(set(discover([folder], root, project.settings.exclude)) - set(project.selected)):
-        if _USES_TENSORFLOW.search(project.text(path)) and dialect_of(project, path) is Dialect.TF1:
+        if _USES_TENSORFLOW.search(project.text(path)) and verdict_of(project, path).dialect is Dialect.TF1:
             return f"{path.relative_to(root)} is still TensorFlow 1 code; run fix on the whole project"
     return None
 
@@ -181,6 +178,4 @@ def _at(path: Path, text: str, pin: Pin, message: str) -> Diagnostic:
 
 
 def _is_enabled(project: Project) -> bool:
-    from tf2migrate.run.registry import enabled_rules
-
     return any(rule.code == CODE for rule in enabled_rules(project.settings))

@@ -12,7 +12,6 @@ from tf2migrate.semantic.syntax import Syntax, position
 from tf2migrate.source.text import Source
 
 if TYPE_CHECKING:
-    from tf2migrate.facts.era.dialect import Dialect
     from tf2migrate.semantic.project import Project
 
 T = TypeVar("T")
@@ -35,13 +34,6 @@ class Module(Syntax):
         """Drops the caches that point back here, so that the tree is freed without waiting for the collector."""
         self.__dict__.pop("names", None)
         self._memo = {}
-
-    @property
-    def dialect(self) -> Dialect:
-        """Which TensorFlow the file was written for, judged on its text before any fix."""
-        from tf2migrate.facts.era.dialect import dialect_of
-
-        return dialect_of(self.project, self.path)
 
     def memo(self, analyse: Callable[[Module], T]) -> T:
         """`analyse(self)`, computed once for this text, so that rules can share it."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tf2migrate.config import Settings
 from tf2migrate.errors import UsageError
-from tf2migrate.facts.era.dialect import Dialect, dialect_of
+from tf2migrate.facts.era.dialect import Dialect, verdict_of
 from tf2migrate.report.terminal import counted
 from tf2migrate.run import migration
 from tf2migrate.semantic.project import Project
@@ -188,7 +188,7 @@ class Equivalence:
         if not path.is_file():
             return True
         project = Project(self._settings._replace(root=root), [path])
-        return any(dialect_of(project, each) is Dialect.TF1 for each in project.program(path))
+        return any(verdict_of(project, each).dialect is Dialect.TF1 for each in project.program(path))
 
 
 def _same_variables(old: Recording, rerun: Recording) -> bool:

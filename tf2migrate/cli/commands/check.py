@@ -11,11 +11,12 @@ from tf2migrate.errors import UsageError
 from tf2migrate.report import output
 from tf2migrate.report.terminal import Line, counted, progress, show
 from tf2migrate.run import migration
+from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
 from tf2migrate.run.engine import unreadable
-from tf2migrate.run.migration import Change, Checked
-from tf2migrate.run.noqa import with_noqa
+from tf2migrate.run.migration import Checked
 from tf2migrate.run.registry import INTERNAL_ERROR, UNREADABLE
+from tf2migrate.source.noqa import with_noqa
 from tf2migrate.source.read import read_source
 from tf2migrate.source.text import SourceError
 

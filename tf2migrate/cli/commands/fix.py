@@ -12,7 +12,8 @@ from tf2migrate.errors import UsageError
 from tf2migrate.report import output
 from tf2migrate.report.readable import place
 from tf2migrate.report.terminal import Line, counted, progress, show, shown_path
-from tf2migrate.run.migration import Change, Migration, plan
+from tf2migrate.run.changes import Change
+from tf2migrate.run.migration import Migration, plan
 from tf2migrate.run.save import save
 from tf2migrate.verify import gate
 

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.api.table import Status
-from tf2migrate.facts.era import evidence
+from tf2migrate.facts.era import evidence, keras_marks
 from tf2migrate.facts.graphs import mode
+from tf2migrate.facts.models.keras_graph import stays_eager
 from tf2migrate.facts.packaging.notebook_pins import asks_for_tensorflow_1
+from tf2migrate.facts.packaging.pins import pinned_version
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
@@ -33,8 +35,9 @@ class Verdict(NamedTuple):
     witness: Path | str | None = None
 
 
-def dialect_of(project: Project, path: Path) -> Dialect:
-    return verdict_of(project, path).dialect
+def dialect_of(module: Module) -> Dialect:
+    """Which TensorFlow the file was written for, judged on its text before any fix."""
+    return verdict_of(module.project, module.path).dialect
 
 
 def verdict_of(project: Project, path: Path) -> Verdict:
@@ -53,18 +56,16 @@ def runs_eagerly(module: Module) -> bool:
     project, path = module.project, module.path
     if mode.enables_eager(project, path):
         return True
-    if module.dialect is Dialect.TF1 or runs_in_graph(module):
+    if dialect_of(module) is Dialect.TF1 or runs_in_graph(module):
         return False
-    return module.dialect is Dialect.TF2 or any(mode.looks_eager(project, other) for other in project.program(path))
+    return dialect_of(module) is Dialect.TF2 or any(mode.looks_eager(project, other) for other in project.program(path))
 
 
 def needs_graph_switch(module: Module) -> bool:
     """Whether the module's program only runs, or only gives TF1's results, with TF2's behaviour turned off."""
-    from tf2migrate.facts.keras.keras_evidence import stays_eager
-
     project, path = module.project, module.path
-    if module.dialect is Dialect.TF1 or (
-        module.dialect is Dialect.COMPAT and project.fact(path, evidence.needs_removed_package)
+    if dialect_of(module) is Dialect.TF1 or (
+        dialect_of(module) is Dialect.COMPAT and project.fact(path, evidence.needs_removed_package)
     ):
         wanted = mode.builds_graph(module)
     else:
@@ -74,7 +75,7 @@ def needs_graph_switch(module: Module) -> bool:
 
 def is_being_migrated(module: Module) -> bool:
     """Whether any of the project is TF1 code, or was before an earlier fix."""
-    if module.settings.from_version == "tf1" or module.dialect in (Dialect.TF1, Dialect.COMPAT):
+    if module.settings.from_version == "tf1" or dialect_of(module) in (Dialect.TF1, Dialect.COMPAT):
         return True
     project = module.project
     return project.memo(
@@ -89,7 +90,7 @@ def _must_stay_eager(project: Project, path: Path) -> bool:
     if mode.enables_eager(project, path):
         return True
     users = project.graph.users(path)[1:]
-    return any(mode.looks_eager(project, user) and dialect_of(project, user) is Dialect.TF2 for user in users)
+    return any(mode.looks_eager(project, user) and verdict_of(project, user).dialect is Dialect.TF2 for user in users)
 
 
 def _judge(project: Project, path: Path) -> Verdict:
@@ -106,13 +107,6 @@ def _judge(project: Project, path: Path) -> Verdict:
     if pinned_version(project) == 1:
         return Verdict(Dialect.TF1, "the project's requirements")
     return Verdict(Dialect.TF1 if project.fact(path, evidence.passes_keep_probability) else Dialect.UNKNOWN)
-
-
-def pinned_version(project: Project) -> int | None:
-    """The major version of TensorFlow that the project's requirements ask for."""
-    from tf2migrate.run.requirements import pinned_major
-
-    return project.memo(pinned_major, lambda: pinned_major(project.root))
 
 
 def _inherited(project: Project, path: Path) -> Verdict | None:
@@ -144,8 +138,6 @@ def _own(project: Project, path: Path) -> Dialect | None:
 
 
 def _own_evidence(module: Module) -> Dialect | None:
-    from tf2migrate.facts.keras.keras_evidence import keras_era
-
     uses = module.memo(evidence.tensorflow_uses)
     if any(use.status is Status.V2_ONLY and not use.reference.via_compat for use in uses):
         return Dialect.TF2
@@ -157,9 +149,10 @@ def _own_evidence(module: Module) -> Dialect | None:
         return Dialect.COMPAT
     if evidence.needs_removed_package(module):
         return Dialect.TF1
-    era = keras_era(module)
-    if era:
-        return era[0]
+    if keras_marks.tf2_mark(module):
+        return Dialect.TF2
+    if keras_marks.tf1_mark(module):
+        return Dialect.TF1
     if uses and any(not is_guarded(module, node) for node in evidence.tf1_idioms(module)):
         return None if mode.has_graph_switch(module.project, module.path) else Dialect.TF1
     return None

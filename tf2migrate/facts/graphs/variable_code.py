@@ -1,4 +1,4 @@
-"""Code that makes variables by name, the scopes around it, and the objects that should own the variables."""
+"""Code that makes variables by name, and the scopes around it."""
 
 from __future__ import annotations
 
@@ -6,11 +6,9 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from enum import Enum
 
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.names import keras_name
-from tf2migrate.semantic.value_flow import Site, callee, lineage, program_mentions
+from tf2migrate.semantic.value_flow import Site, callee, program_mentions
 from tf2migrate.semantic.values import argument, constant, value_of
 
 _PRIVATE = "tensorflow.python.ops."
@@ -36,31 +34,6 @@ _LAYER_WITH_VARIABLES = re.compile(
 )
 _LAYER_HOMES = ("tensorflow.layers", "tensorflow.contrib", "tf1_support.layers", "tf1_support.slim", "tf_slim")
 _MOST_FUNCTIONS = 400
-
-
-class Owner(Enum):
-    MODULE = "tf.Module"
-    KERAS2 = "Keras 2 layer"
-    KERAS3 = "Keras 3 layer"
-
-
-def owner_kind(module: Module, definition: ast.ClassDef) -> Owner | None:
-    """What kind of variable holder the class is, if any."""
-    for home, current in lineage(module, definition):
-        for base in current.bases:
-            symbol = home.symbol(base) or ""
-            if symbol == "tensorflow.Module":
-                return Owner.MODULE
-            if (keras_name(symbol) or "").endswith(("Layer", "Model", "Sequential")):
-                return keras_kind(module, symbol)
-    return None
-
-
-def keras_kind(module: Module, symbol: str) -> Owner:
-    from tf2migrate.facts.keras.keras_version import on_keras2
-
-    is_keras2 = symbol.startswith("tf_keras") or on_keras2(module)
-    return Owner.KERAS2 if is_keras2 else Owner.KERAS3
 
 
 def creations(module: Module) -> list[ast.Call]:

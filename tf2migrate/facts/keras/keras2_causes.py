@@ -7,14 +7,15 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.api import keras_table
-from tf2migrate.facts.era.dialect import Dialect, runs_eagerly, runs_in_graph
+from tf2migrate.facts.era.dialect import Dialect, dialect_of, runs_eagerly, runs_in_graph
 from tf2migrate.facts.graphs.freezes import serves_only_a_freeze
 from tf2migrate.facts.keras import keras_batch_norm, keras_names
-from tf2migrate.facts.keras.keras_evidence import graph_use, written_for_keras2
+from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_files import file_causes
 from tf2migrate.facts.keras.keras_model_causes import model_causes
 from tf2migrate.facts.keras.keras_optimizers import optimizer_causes
 from tf2migrate.facts.models.keras_arguments import argument_causes
+from tf2migrate.facts.models.keras_graph import graph_use
 from tf2migrate.facts.models.keras_models import trains
 from tf2migrate.facts.models.keras_session import session_setups
 from tf2migrate.facts.models.keras_training import mismatches
@@ -62,7 +63,7 @@ def _forced_phase(module: Module) -> Cause | None:
         phase = constant(module, argument(call, "value", 0))
         is_overruled = (phase == 0 and trains(module)) or (phase == 1 and module.method_calls("predict", "evaluate"))
         is_only_one = len(keras_calls(module, "backend.set_learning_phase")) == 1
-        if is_overruled and is_only_one and module.dialect is not Dialect.TF2 and not runs_eagerly(module):
+        if is_overruled and is_only_one and dialect_of(module) is not Dialect.TF2 and not runs_eagerly(module):
             return Cause(call, "K.set_learning_phase", "holds for fit and predict only in graph mode")
     return None
 

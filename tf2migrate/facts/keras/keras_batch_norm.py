@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.models.keras_models import LOADERS, makes_model, trains
 from tf2migrate.facts.models.keras_training import mismatches
@@ -33,7 +33,7 @@ _IMAGE_LAYERS = ("layers.Conv2D", "layers.Convolution2D", "layers.Conv2DTranspos
 def frozen_in_tf1(module: Module) -> list[Use]:
     """The mentions of the class in a TF1 program that trains with something frozen."""
     uses = [use for use in keras_uses(module) if use.home == BATCH_NORM and not isinstance(use.node, ast.alias)]
-    if not uses or module.dialect is not Dialect.TF1 or not trains(module):
+    if not uses or dialect_of(module) is not Dialect.TF1 or not trains(module):
         return []
     return uses if program_has(module, _FREEZES) else [use for use in uses if _may_be_made_frozen(module, use)]
 
@@ -48,7 +48,7 @@ def frozen_untrained(module: Module) -> list[Use]:
         and not any((keyword.arg or "").endswith("initializer") for keyword in call.keywords)
         and not has_star_arguments(call)
     ]
-    if found and module.dialect is not Dialect.TF2 and module.settings.from_version != "tf2" and trains(module):
+    if found and dialect_of(module) is not Dialect.TF2 and module.settings.from_version != "tf2" and trains(module):
         return [] if program_has(module, _MAY_SET_WEIGHTS) else found
     return []
 
@@ -77,7 +77,7 @@ def frozen_in_ready_model(module: Module) -> Cause | None:
     """A TF1 program that freezes a model whose layers Keras makes, so that only graph mode picks their class."""
     for use, call in all_keras_calls(module):
         is_ready = use.home in LOADERS or (use.home.startswith("applications.") and makes_model(use.home))
-        if is_ready and "VGG" not in use.home and module.dialect is Dialect.TF1:
+        if is_ready and "VGG" not in use.home and dialect_of(module) is Dialect.TF1:
             if trains(module) and program_has(module, _FREEZES):
                 return Cause(call, "frozen batch normalization", "uses TF1's batch statistics only in graph mode")
             break
@@ -87,7 +87,7 @@ def frozen_in_ready_model(module: Module) -> Cause | None:
 def trained_on_images(module: Module) -> ast.Call | None:
     """Keras 3 leaves the n/(n-1) factor out of the moving variance of a 4-D input."""
     calls = keras_calls(module, BATCH_NORM)
-    if calls and module.dialect is Dialect.TF1 and keras_calls(module, *_IMAGE_LAYERS) and trains(module):
+    if calls and dialect_of(module) is Dialect.TF1 and keras_calls(module, *_IMAGE_LAYERS) and trains(module):
         return calls[0]
     return None
 

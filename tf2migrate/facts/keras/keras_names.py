@@ -6,7 +6,7 @@ import ast
 
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api
-from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.models.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.scopes import bound_name
@@ -25,7 +25,7 @@ def destination(module: Module, use: Use, keras2: bool) -> str | None:
     rest = use.name.removeprefix(entry.name)
     if use.root == PRIVATE and entry.is_in(Api.PRIVATE):
         # The copy that TF2 still ships can't train, and its layers don't fit the real Keras. Its helpers do work.
-        is_helper = use.name.partition(".")[0] not in _BUILDS_MODELS and module.dialect is Dialect.TF2
+        is_helper = use.name.partition(".")[0] not in _BUILDS_MODELS and dialect_of(module) is Dialect.TF2
         if is_helper or entry.home is None:
             return present
     packages = _packages(use, keras2)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.models.keras_models import TRAINING_METHODS, compile_calls, origins, receiver
 from tf2migrate.facts.models.keras_uses import Use, keras_uses, program_has, use_of
 from tf2migrate.semantic.module import Module
@@ -121,7 +121,7 @@ def _shared_optimizers(module: Module) -> set[ast.expr]:
             served[value_of(module, given)].add(dotted(receiver(call)))
     for call in module.method_calls("apply_gradients"):
         pairs = argument(call, "grads_and_vars", 0)
-        if isinstance(pairs, ast.Call) and len(pairs.args) == 2 and module.dialect is Dialect.TF1:
+        if isinstance(pairs, ast.Call) and len(pairs.args) == 2 and dialect_of(module) is Dialect.TF1:
             served[value_of(module, receiver(call))].add(module.text(value_of(module, pairs.args[1])))
     shared = {made for made, weights in served.items() if len(weights) > 1}
     return set() if shared and program_has(module, _BUILDS_OPTIMIZER) else shared

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.keras.keras_optimizer_uses import indirect_calls, shared_optimizers
 from tf2migrate.facts.models.keras_models import (
     compile_calls,
@@ -68,7 +68,7 @@ def is_legacy(use: Use) -> bool:
 
 
 def default_rate(module: Module, use: Use, name: str) -> str:
-    is_old = module.dialect is Dialect.TF1 and is_standalone(module, use) and name in STANDALONE_DEFAULTS
+    is_old = dialect_of(module) is Dialect.TF1 and is_standalone(module, use) and name in STANDALONE_DEFAULTS
     return STANDALONE_DEFAULTS[name]["learning_rate"] if is_old else "0.01" if name == "SGD" else "0.001"
 
 
@@ -85,7 +85,7 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
             yield Cause(call, f"{name}(decay=)", "has no Keras 3 form whose rate the program can read or set")
         elif decay_of(module, call) and _has_schedule(module, call):
             yield Cause(call, f"{name}(decay=)", "has no Keras 3 form on top of a schedule")
-        if name == "Nadam" and module.dialect is Dialect.TF1:
+        if name == "Nadam" and dialect_of(module) is Dialect.TF1:
             yield Cause(call, "Nadam", "takes other steps on Keras 3")
         if call in shared_optimizers(module):
             yield Cause(call, "one optimizer for several models", "raises on Keras 3")
@@ -93,7 +93,7 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
         if indirect.classes and not indirect.only_needs_renaming:
             yield Cause(indirect.call, "passing on lr or decay", "raises or is ignored on Keras 3")
     for node, name in named_optimizers(module):
-        if name == "Nadam" and module.dialect is Dialect.TF1:
+        if name == "Nadam" and dialect_of(module) is Dialect.TF1:
             yield Cause(node, "Nadam", "takes other steps on Keras 3")
     for call in compile_calls(module):
         given = argument(call, "optimizer", 0)
@@ -101,7 +101,7 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
         if any(name.startswith("tensorflow.train.") for name in made_by) and is_model(module, receiver(call)):
             yield Cause(call, "a tf.train optimizer in compile", "raises on Keras 3")
     kinds = {name for *_, name in (*optimizer_calls(module), *named_optimizers(module))}
-    if "RMSprop" in kinds and module.dialect is Dialect.TF1:
+    if "RMSprop" in kinds and dialect_of(module) is Dialect.TF1:
         for call in keras_calls(module, "layers.Embedding"):
             yield Cause(call, "an Embedding under RMSprop", "takes other steps on Keras 3 where an index repeats")
     for node in module.attributes("minimize"):
@@ -118,10 +118,10 @@ def _weights_for_tf_train(module: Module) -> Iterator[Cause]:
         statement = module.text(module.statement(node))
         is_handed_over = _UPDATES.search(statement) and ".value" not in statement and not optimizer_calls(module)
         is_keras = is_model(module, node.value) or is_layer(module, node.value)
-        if is_keras and (is_handed_over or module.dialect is Dialect.TF1):
+        if is_keras and (is_handed_over or dialect_of(module) is Dialect.TF1):
             yield Cause(node, "a tf.train optimizer on Keras weights", "raises on Keras 3")
     for call in module.calls("tensorflow.train.Checkpoint"):
-        if module.dialect is Dialect.TF1 and any(is_model(module, keyword.value) for keyword in call.keywords):
+        if dialect_of(module) is Dialect.TF1 and any(is_model(module, keyword.value) for keyword in call.keywords):
             yield Cause(call, "a tf.train.Checkpoint of a model", "has other keys on Keras 3")
 
 

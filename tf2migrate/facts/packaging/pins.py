@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from tf2migrate.semantic.project import Project
+
 TENSORFLOW = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu")
 REQUIREMENT_FILES = ("*requirements*.txt", "requirements/*.txt")
 OTHER_FILES = ("pyproject.toml", "setup.cfg", "Pipfile", "environment*.yml", "environment*.yaml")
@@ -98,3 +100,16 @@ def _pin(match: re.Match[str]) -> Pin:
 
 def _padded(version: tuple[int, ...]) -> tuple[int, ...]:
     return (*version, 0, 0)[:3]
+
+
+def pinned_major(root: Path) -> int | None:
+    """The major version of TensorFlow that all the pins at the top of a project agree on."""
+    found = [pin for _, text in files_in(root, REQUIREMENT_FILES) for pin in listed_pins(text)]
+    found += [pin for _, text in files_in(root, (*OTHER_FILES, "setup.py")) for pin in mentioned_pins(text)]
+    majors = {pin.major for pin in found if pin.package in TENSORFLOW} - {None}
+    return majors.pop() if len(majors) == 1 else None
+
+
+def pinned_version(project: Project) -> int | None:
+    """The major version of TensorFlow that the project's requirements ask for."""
+    return project.memo(pinned_major, lambda: pinned_major(project.root))

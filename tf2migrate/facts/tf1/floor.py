@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tf2migrate.api import table
 from tf2migrate.api.table import Status
 from tf2migrate.facts.era import evidence
-from tf2migrate.facts.era.dialect import Dialect, needs_graph_switch, verdict_of
+from tf2migrate.facts.era.dialect import Dialect, dialect_of, needs_graph_switch, verdict_of
 from tf2migrate.facts.graphs import mode
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
@@ -89,7 +89,7 @@ def missing_switches(module: Module) -> list[str]:
     ]
     if not (active or lends_tensorflow(module)):
         return []
-    is_tf1 = module.dialect is Dialect.TF1
+    is_tf1 = dialect_of(module) is Dialect.TF1
     if (is_tf1 or not module.calls("tensorflow.disable_eager_execution")) and needs_graph_switch(module):
         return ["disable_v2_behavior"]
     return [name for name in _narrow_switches(module) if not module.calls(f"tensorflow.{name}")]
@@ -98,10 +98,10 @@ def missing_switches(module: Module) -> list[str]:
 def _narrow_switches(module: Module) -> Iterator[str]:
     """For a program that stays eager. The module that turns eager execution on answers for those that it imports."""
     project = module.project
-    is_tf1, leads = module.dialect is Dialect.TF1, bool(module.calls(*mode.EAGER_SWITCHES))
+    is_tf1, leads = dialect_of(module) is Dialect.TF1, bool(module.calls(*mode.EAGER_SWITCHES))
     modules = project.graph.used(module.path) if is_tf1 and leads else [module.path]
     if project.any_has(modules, evidence.reads_dimensions, ".value"):
-        is_compat = module.dialect is Dialect.COMPAT
+        is_compat = dialect_of(module) is Dialect.COMPAT
         program = project.program(module.path)
         if is_tf1 or (is_compat and not any(project.mentions(path, "disable_v2_") for path in program)):
             yield "disable_v2_tensorshape"
@@ -127,7 +127,7 @@ def needs_compat_import(module: Module) -> bool:
 
 
 def _needs_compat_import(module: Module) -> bool:
-    if not plain_imports(module) or module.dialect is not Dialect.TF1:
+    if not plain_imports(module) or dialect_of(module) is not Dialect.TF1:
         return False
     return bool(differing_uses(module) or missing_switches(module) or lends_tensorflow(module))
 

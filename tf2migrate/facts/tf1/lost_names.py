@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tf2migrate.api import routes
 from tf2migrate.api.routes import Loss
 from tf2migrate.api.support_modules import PACKAGE
-from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.versions.version_checks import is_spared
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import is_under
@@ -114,8 +114,8 @@ class _Planner:
     def is_lost(self, name: str) -> bool:
         loss = routes.loss(name, self.version)
         if loss is Loss.UNKNOWN:
-            return self.module.dialect is Dialect.TF1
-        return loss is not None and (loss is not Loss.APART or self.module.dialect in (Dialect.TF1, Dialect.COMPAT))
+            return dialect_of(self.module) is Dialect.TF1
+        return loss is not None and (loss is not Loss.APART or dialect_of(self.module) in (Dialect.TF1, Dialect.COMPAT))
 
     def is_spared(self, node: ast.AST, name: str) -> bool:
         if routes.loss(name, self.version) is Loss.UNKNOWN:

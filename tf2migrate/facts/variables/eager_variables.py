@@ -7,16 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.graphs.mode import opens_graph
 from tf2migrate.facts.graphs.variable_code import (
     GET_VARIABLE,
     TEMPLATES,
     VARIABLE_SCOPE,
-    Owner,
     calls_within,
     creations,
-    owner_kind,
     reached_calls,
     reads_regularizers,
     reads_variable_collections,
@@ -26,6 +24,7 @@ from tf2migrate.facts.graphs.variable_code import (
     template_body,
 )
 from tf2migrate.facts.keras import keras_version
+from tf2migrate.facts.variables.owners import Owner, owner_kind
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.syntax import LOOPS
 from tf2migrate.semantic.value_flow import Site, callee, local_calls, others_mention, program_has, program_mentions
@@ -75,7 +74,7 @@ def unkept_variables(module: Module) -> list[Unkept]:
     if program_has(module, "custom_getter", _has_caching_getter):
         return []
     has_graphs = program_mentions(module, _HAS_GRAPHS)
-    is_eager = module.dialect is Dialect.TF2 or program_mentions(module, _RUNS_EAGERLY)
+    is_eager = dialect_of(module) is Dialect.TF2 or program_mentions(module, _RUNS_EAGERLY)
     if has_graphs and not is_eager:
         return []
     search = _Search(module)

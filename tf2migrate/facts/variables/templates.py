@@ -13,9 +13,6 @@ from tf2migrate.facts.graphs.variable_code import (
     TEMPLATES,
     VARIABLE,
     VARIABLE_SCOPE,
-    Owner,
-    keras_kind,
-    owner_kind,
     reads_regularizers,
     reads_variable_collections,
     reuses,
@@ -24,6 +21,7 @@ from tf2migrate.facts.graphs.variable_code import (
     template_calls,
 )
 from tf2migrate.facts.keras import keras_version
+from tf2migrate.facts.variables.owners import Owner, keras_kind, owner_kind
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.value_flow import Site, call_receiving, copies, others_mention, program_mentions
 from tf2migrate.semantic.values import argument, constant, own_attributes, reads, targets, value_of
