@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tf2migrate.api import table
-from tf2migrate.native.symbols import ADAPTED
+from tf2migrate.native.tf.symbols import ADAPTED
 
 PACKAGES = (
     "", "math", "nn", "linalg", "image", "strings", "random", "sparse", "io", "io.gfile", "gfile", "dtypes", "signal",

@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate.native import helpers, staging, tf_sessions
-from tf2migrate.native.functions import plan_functions
-from tf2migrate.native.interpreter import Interpreter
-from tf2migrate.native.plan import Plan
-from tf2migrate.native.reach import Paths
-from tf2migrate.native.slices import Slicer
-from tf2migrate.native.speller import Speller
-from tf2migrate.native.steps import ModuleWriter
-from tf2migrate.native.trace import Blocked, Trace
-from tf2migrate.native.uncalled import follow_uncalled
+from tf2migrate.native.interpret.interpreter import Interpreter
+from tf2migrate.native.interpret.uncalled import follow_uncalled
+from tf2migrate.native.plan import helpers, staging
+from tf2migrate.native.plan.decisions import Plan
+from tf2migrate.native.plan.functions import plan_functions
+from tf2migrate.native.plan.slices import Slicer
+from tf2migrate.native.record.trace import Blocked, Trace
+from tf2migrate.native.tf import sessions
+from tf2migrate.native.write.reach import Paths
+from tf2migrate.native.write.speller import Speller
+from tf2migrate.native.write.steps import ModuleWriter
 from tf2migrate.semantic.import_graph import reachable
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
@@ -142,7 +143,7 @@ def _follow(trace: Trace, modules: dict[Path, Module], path: Path) -> None:
     interpreter = Interpreter(trace, modules)
     interpreter.start(path)
     follow_uncalled(interpreter)
-    tf_sessions.finish(interpreter)
+    sessions.finish(interpreter)
     for decide in interpreter.graph.decisions:
         decide()
 

@@ -1,0 +1,1 @@
+"""Decides which statements move into which step function."""

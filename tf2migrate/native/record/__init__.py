@@ -1,0 +1,1 @@
+"""What following a program leaves behind: its values, its statements and the state of its graph."""

@@ -1,0 +1,1 @@
+"""Writes the text that the plan calls for."""
