@@ -4,28 +4,29 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.config import Settings
-from tf2migrate.edit.history import History, trace_back
+from tf2migrate.edit.history import trace_back
 from tf2migrate.facts.era.dialect import verdict_of
 from tf2migrate.facts.packaging.support_location import support_folders
 from tf2migrate.facts.tf1 import floor
 from tf2migrate.rule import Rule, Stage
-from tf2migrate.run import engine, requirements, support_files
+from tf2migrate.run import engine, native_phase, requirements, support_files
 from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.run.file_fix import FileFix
 from tf2migrate.run.packages import packages_used
-from tf2migrate.run.registry import UNREADABLE, enabled_rules
+from tf2migrate.run.registry import enabled_rules
 from tf2migrate.run.workers import Progress, map_files
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, scan_imports
 from tf2migrate.semantic.project import Project
 from tf2migrate.source.discover import discover
 from tf2migrate.source.read import source_from_bytes
-from tf2migrate.source.text import Source, SourceError
+from tf2migrate.source.text import SourceError
 
 
 class Origin(NamedTuple):
@@ -39,20 +40,6 @@ class Origin(NamedTuple):
 class Checked(NamedTuple):
     files: list[Path]
     diagnostics: list[Diagnostic]
-
-
-@dataclass
-class FileFix:
-    path: Path
-    before: bytes = b""
-    after: bytes = b""
-    history: History = field(default_factory=list)
-    fixed: list[Diagnostic] = field(default_factory=list)  # placed in `before`
-    remaining: list[Diagnostic] = field(default_factory=list)  # placed in `after`
-    has_own_evidence: bool = True
-
-    def source(self) -> Source:
-        return source_from_bytes(self.path, self.after)
 
 
 @dataclass
@@ -93,7 +80,7 @@ def check(paths: Sequence[Path], settings: Settings, progress: Progress | None =
     diagnostics = [found for some in map_files(partial(_check_file, project, plain), files, progress) for found in some]
     diagnostics += requirements.findings(project)
     if len(plain) < len(rules):
-        diagnostics += _check_native(project, files, rules, progress)
+        diagnostics += native_phase.check(project, _fix_plainly(project, files, rules, progress), rules, progress)
     return Checked(files, sorted(diagnostics, key=lambda diagnostic: diagnostic.order))
 
 
@@ -104,7 +91,7 @@ def plan(paths: Sequence[Path], settings: Settings, progress: Progress | None = 
     fixes = _fix_plainly(project, files, rules, progress)
     native = [rule for rule in rules if rule.stage is Stage.NATIVE]
     if native:
-        fixes = _convert(project, native, fixes, progress)
+        fixes = native_phase.convert(project, native, fixes, progress)
     return _assemble(project, fixes)
 
 
@@ -116,37 +103,11 @@ def _check_file(project: Project, rules: Sequence[Rule], path: Path) -> list[Dia
     return [engine.unreadable(path, problem) for problem in module.source.problems] + engine.check(module, rules)
 
 
-def _check_native(
-    project: Project, files: list[Path], rules: list[Rule], progress: Progress | None
-) -> list[Diagnostic]:
-    """The native rules read the result of the plain fix, and their findings point into the user's text."""
-    fixes = _fix_plainly(project, files, rules, progress)
-    after_plain = _project_after(project, fixes)
-
-    def check_file(path: Path) -> list[Diagnostic]:
-        module = after_plain.module(path)
-        if module is None:
-            return []
-        try:
-            found = [item for rule in rules if rule.stage is Stage.NATIVE for item in engine.find(module, rule)]
-        except engine.RuleCrash as crash:
-            return [crash.diagnostic(path)]
-        original = project.source(path)
-        return [item.moved_back(fixes[path].history).diagnostic(original) for item in found]
-
-    return [found for some in map_files(check_file, files, progress) for found in some]
-
-
 def _fix_plainly(
     project: Project, files: list[Path], rules: list[Rule], progress: Progress | None
 ) -> dict[Path, FileFix]:
     plain = [rule for rule in rules if rule.stage < Stage.NATIVE]
     return {fix.path: fix for fix in map_files(partial(_fix_file, project, plain), files, progress)}
-
-
-def _project_after(project: Project, fixes: dict[Path, FileFix]) -> Project:
-    overlay = {path: fix.source() for path, fix in fixes.items() if fix.after != fix.before}
-    return Project(project.settings, project.selected, overlay)
 
 
 def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
@@ -167,45 +128,6 @@ def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
     remaining = problems + [found.diagnostic(after) for found in result.remaining]
     has_own_evidence = not result.history or verdict_of(project, path).witness is None
     return FileFix(path, before, after.to_bytes(), result.history, fixed, remaining, has_own_evidence)
-
-
-def _convert(
-    project: Project, rules: list[Rule], plain: dict[Path, FileFix], progress: Progress | None
-) -> dict[Path, FileFix]:
-    """A program is converted whole or not at all, so a file whose conversion fails takes the others back with it."""
-    after_plain = _project_after(project, plain)
-    attempts = map_files(lambda path: _convert_file(after_plain, rules, plain[path]), list(plain), progress)
-    undone = {path for fix, failed in attempts if failed for path in after_plain.program(fix.path)}
-    return {
-        fix.path: plain[fix.path] if fix.path in undone and fix.after != plain[fix.path].after else fix
-        for fix, _ in attempts
-    }
-
-
-def _convert_file(project: Project, rules: Sequence[Rule], plain: FileFix) -> tuple[FileFix, bool]:
-    """The file with its native fix, and whether one that was planned could not be made."""
-    module = project.module(plain.path)
-    if module is None:
-        return plain, False
-    try:
-        result = engine.fix(module, rules, once=True)
-    except engine.RuleCrash as crash:
-        return replace(plain, remaining=[*plain.remaining, crash.diagnostic(plain.path)]), True
-    remaining = [found.diagnostic(result.module.source) for found in result.remaining]
-    if not result.history:
-        return replace(plain, remaining=plain.remaining + remaining), any(
-            found.was_declined for found in result.remaining
-        )
-    original = source_from_bytes(plain.path, plain.before)
-    converted = replace(
-        plain,
-        after=result.module.source.to_bytes(),
-        history=plain.history + result.history,
-        fixed=plain.fixed + [found.moved_back(plain.history).diagnostic(original) for found in result.applied],
-        # What the plain rules said was about code that is gone.
-        remaining=[diagnostic for diagnostic in plain.remaining if diagnostic.code == UNREADABLE.code] + remaining,
-    )
-    return converted, False
 
 
 def _assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
