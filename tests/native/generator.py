@@ -99,9 +99,12 @@ class Program:
         self.pick = self.random.choice
         self.helpers = {}
         self.extra_feeds = []
-        self.shape = self.pick(["flat", "flat", "main", "builder", "class", "class in parts", "passed on"])
+        self.shape = self.pick(
+            ["flat", "flat", "main", "builder", "class", "class in parts", "passed on", "class in a module"]
+        )
         self.own = "self." if self.shape.startswith("class") else ""
         self.has_penalty = self.has_updates = False
+        self.has_metric, self.has_noise = self.chance(0.2), self.chance(0.15)
 
     def chance(self, share):
         return self.random.random() < share
@@ -113,7 +116,7 @@ class Program:
     def layer(self, number, source, target):
         activation = self.pick(["tf.tanh", "tf.nn.relu", "tf.sigmoid", "tf.nn.softmax"])
         kernel = "kernel_initializer=tf.constant_initializer(start(3, 3))"
-        kind = self.random.randrange(14)
+        kind = self.random.randrange(16)
         if kind == 0:
             w = self.pick([f"w{number}"] * 5 + ["w"])
             return f"{w} = tf.Variable(start(3, 3))\n{target} = {activation}(tf.matmul({source}, {w}))"
@@ -159,6 +162,10 @@ class Program:
             self.has_updates = True
             self.extra_feeds.append(("training", "tf.placeholder(tf.bool, [])", "True", "False"))
             return f"{target} = tf.layers.batch_normalization({source}, momentum=0.5, training={self.own}training)"
+        if kind == 14:
+            table = self.pick([f"rows{number}", f"tf.concat([tf.zeros([1, 3]), rows{number}], 0)", f"2 * rows{number}"])
+            lookup = self.pick(["tf.nn.embedding_lookup", "tf.gather"])
+            return f"rows{number} = tf.Variable(start(4, 3))\n{target} = {source} + {lookup}({table}, tf.argmax({self.own}x, 1))"
         if kind == 12:
             return f"{target} = {self.uses('sized')}({source}, 'sized{number}')"
         return f"{target} = tf.cond(tf.reduce_sum({source}, reduction_indices=[0, 1]) > 0, lambda: {source} * 2, lambda: -{source})"
@@ -192,7 +199,16 @@ class Program:
         penalty = self.pick(["", "", " + tf.losses.get_regularization_loss()", " + " + decay])
         self.has_penalty = bool(penalty)
         hits = f"tf.equal(tf.argmax({logits}, 1), tf.arg_max({y}, 1))"
-        return f"{self.own}loss = {loss}{penalty}\n{self.own}accuracy = tf.reduce_mean(tf.to_float({hits}))"
+        lines = [f"{self.own}loss = {loss}{penalty}", f"{self.own}accuracy = tf.reduce_mean(tf.to_float({hits}))"]
+        self.takes_empty_batches = loss.startswith("tf.losses") and not self.has_updates
+        if self.has_metric:
+            lines[1] = self.pick([
+                f"so_far, {self.own}accuracy = tf.metrics.accuracy(tf.argmax({y}, 1), tf.argmax({logits}, 1))",
+                f"{self.own}accuracy = tf.metrics.mean({logits})[1]",
+            ])  # fmt: skip
+        if self.has_noise:
+            lines.append(f"{self.own}noise = tf.random_normal([4]{self.pick(['', '', ', seed=5'])})")
+        return "\n".join(lines)
 
     def training(self):
         own, lines, rate, step = self.own, [], "0.1", ""
@@ -261,14 +277,23 @@ class Program:
             f"sess.run({of}bias.assign([1, 2, 3]))\nshow('reset', sess.run({of}loss, {everything}))",
         ], 3)  # fmt: skip
         loop = "for step in range(5):\n" + indent(step, "    ")
-        return "\n".join(["sess.run(tf.global_variables_initializer())", trap + loop, again + "\n".join(ending)])
+        if self.takes_empty_batches and self.chance(0.5):
+            ending.append(f"show('empty', sess.run({of}loss, {self.feed(of, 'XS[:0]', 'YS[:0]')}))")
+        if self.has_noise:
+            draws = [f"sess.run([{of}noise, {of}{name}], {everything})[0]" for name in ("loss", "logits")]
+            ending.append(f"print('same noise', np.array_equal({', '.join(draws)}))")
+        start = (
+            "sess.run(tf.global_variables_initializer())"
+            + "\nsess.run(tf.local_variables_initializer())" * self.has_metric
+        )
+        return "\n".join([start, trap + loop, again + "\n".join(ending)])
 
     def in_session(self, body):
         if self.chance(0.5):
             return "with tf.Session() as sess:\n" + indent(body, "    ")
         return f"sess = tf.{self.pick(['Session', 'InteractiveSession'])}()\n{body}\nsess.close()"
 
-    def text(self):
+    def files(self):
         parts = [self.forward(), self.objective(), self.training()]
         made = [
             ("x", "tf.placeholder(tf.float32, [None, 3])"),
@@ -276,9 +301,14 @@ class Program:
         ]
         made += [feed[:2] for feed in self.extra_feeds]
         parts.insert(0, "\n".join(f"{self.own}{name} = {call}" for name, call in made))
+        parts[0] = "tf.set_random_seed(1)\n" * self.has_noise + parts[0]
         build = "\n".join(parts)
-        names = ", ".join([*(name for name, _ in made), "bias", "logits", "loss", "accuracy", "train"])
+        names = ", ".join(
+            [*(name for name, _ in made), "bias", "logits", "loss", "accuracy", "train", *["noise"] * self.has_noise]
+        )
         run = self.in_session(self.running("model." if self.own else ""))
+
+        common = "\n".join([HEADER.format(seed=self.seed), *(HELPERS[name] + "\n" for name in self.helpers)])
 
         def function(header, body):
             return f"def {header}:\n{indent(body, '    ')}\n\n"
@@ -297,9 +327,13 @@ class Program:
             if self.shape == "class in parts":
                 methods = function("__init__(self)", f"{parts[0]}\nself._network()\nself._training()")
                 methods += function("_network(self)", parts[1]) + function("_training(self)", "\n".join(parts[2:]))
-            main = f"class Model(object):\n{indent(methods, '    ')}\nmodel = Model()\n{run}"
-        return "\n".join([HEADER.format(seed=self.seed), *(HELPERS[name] + "\n" for name in self.helpers), main, ""])
+            model, main = f"class Model(object):\n{indent(methods, '    ')}\n", f"model = Model()\n{run}"
+            if self.shape == "class in a module":
+                imports = "import numpy as np\nimport tensorflow as tf\nfrom model import MIX, XS, YS, Model, show\n"
+                return {"model.py": f"{common}\n{model}", "main.py": f"{imports}\n{main}\n"}
+            main = model + main
+        return {"main.py": f"{common}\n{main}\n"}
 
 
 def generate(seed):
-    return Program(seed).text()
+    return Program(seed).files()

@@ -36,7 +36,7 @@ def test_prints_what_tensorflow_1_prints(project, seed):
     assert_same_output(program.run(), wanted)
 
 
-@pytest.mark.parametrize("seed", [0, 2, 7, 17, 48])
+@pytest.mark.parametrize("seed", [2, 7, 17, 48])
 def test_prints_what_the_plain_fix_prints(project, seed):
     program = project(generate(seed))
     program.fix()

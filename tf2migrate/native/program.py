@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from tf2migrate.native.plan import helpers, staging
 from tf2migrate.native.plan.decisions import Plan
 from tf2migrate.native.plan.functions import plan_functions
 from tf2migrate.native.plan.slices import Slicer
+from tf2migrate.native.record import shapes
 from tf2migrate.native.record.trace import Blocked, Trace
 from tf2migrate.native.tf import sessions
 from tf2migrate.native.write.reach import Paths
@@ -62,8 +62,12 @@ def outcome(project: Project, path: Path) -> Outcome:
 
 
 def _involves_tensorflow(project: Project, path: Path) -> bool:
-    texts = map(project.text, reachable([path], project.graph.imports))
-    return any(re.search(r"tensorflow|tf1_support|\bsess\w*\.run\(", text) for text in texts)
+    return project.any_has(project.graph.used(path), _uses_tensorflow, "tensorflow", "tf1_support", "run(", "eval(")
+
+
+def _uses_tensorflow(module: Module) -> bool:
+    runs = filter(shapes.looks_like_a_run, module.method_calls("run", "eval"))
+    return bool(module.references("tensorflow", "tf1_support") or any(runs))
 
 
 def convert(project: Project, paths: tuple[Path, ...]) -> Outcome:
@@ -122,7 +126,7 @@ def _compile(modules: dict[Path, Module], first: ast.AST) -> dict[Path, str]:
         if path.suffix != ".py":
             raise Blocked(first, "statements would have to move between a notebook's cells")
         is_imported = any(importer in modules for importer in module.project.graph.importers(path))
-        if not is_imported or "__main__" in module.source.text:
+        if not is_imported or any(map(shapes.is_main_guard, module.nodes(ast.If))):
             _follow(trace, modules, path)
     followed = {frame.module for frame in trace.frames}
     for path in (path for path, module in modules.items() if module not in followed):

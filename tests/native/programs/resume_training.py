@@ -8,8 +8,7 @@ with tf.variable_scope("net"):
     gain = tf.Variable([1.0, -1.0])
 loss = tf.reduce_mean(tf.square(hidden * gain - 0.3))
 step = tf.train.get_or_create_global_step()
-with tf.name_scope("training"):
-    train = tf.train.AdamOptimizer(0.1).minimize(loss, step)
+train = tf.train.AdamOptimizer(0.1).minimize(loss, step)
 saver = tf.train.Saver(max_to_keep=2)
 with tf.Session() as sess:
     sess.run(tf.global_variables_initializer())

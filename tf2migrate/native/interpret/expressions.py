@@ -50,6 +50,10 @@ def is_symbolic(value: Value) -> bool:
     return isinstance(value, Tensor) and value.form != "static"
 
 
+def _is_tensorflow_function(value: Value) -> bool:
+    return isinstance(value, Symbol) and value.name.startswith("tensorflow.") and ".FLAGS" not in value.name
+
+
 def wrap(value: Any) -> Value:
     if isinstance(value, list | tuple):
         return Seq([wrap(item) for item in value], kind=type(value))
@@ -347,7 +351,7 @@ class Expressions(Machine):
         # A gradient may be None, and so may a dimension.
         maybe = [v for v in operands if isinstance(v, Tensor) and (v.form == "static" or v.op in ("gradient", "item"))]
         if maybe or any(isinstance(operand, Unknown | Either | Symbol | Method) for operand in operands):
-            is_function = isinstance(operands[0], Symbol) and operands[0].name.startswith("tensorflow.")
+            is_function = _is_tensorflow_function(operands[0])
             if not (is_function and operands[1] == NONE):
                 return self._undecided(operands, node)
         return Const((operands[0] == operands[1]) == isinstance(op, ast.Is))
@@ -368,7 +372,7 @@ class Expressions(Machine):
                 raise Blocked(node, "a tensor is used as a Python condition")
             case Function() | Class() | Handle() | Partial():
                 return True
-            case Symbol() if value.name.startswith("tensorflow."):
+            case Symbol() if _is_tensorflow_function(value):
                 return True
         return None
 

@@ -6,7 +6,6 @@ Constants are computed. Where a condition or a loop count is unknown, every way 
 from __future__ import annotations
 
 import ast
-import re
 from contextlib import ExitStack
 from enum import Enum
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 from tf2migrate.native.interpret import python_library
 from tf2migrate.native.interpret.expressions import Expressions, member
+from tf2migrate.native.record import shapes
 from tf2migrate.native.record.machine import Argument
 from tf2migrate.native.record.trace import Binding, Blocked, Frame, Namespace, Step, Trace
 from tf2migrate.native.record.values import (
@@ -34,6 +34,7 @@ from tf2migrate.native.record.values import (
     Unknown,
     Value,
     holds,
+    is_deferred,
     is_erased,
     is_plain,
 )
@@ -44,7 +45,7 @@ from tf2migrate.semantic.scopes import COMPREHENSIONS
 _MOST_STEPS = 60_000
 _MOST_UNROLLED = 200
 _DEEPEST_CALL = 25
-RUNS = re.compile(r"\.(run|eval|save|restore|add_summary)\(|Session\(")
+_FOLLOW_THEIR_FUNCTION = {"builtins.map", "builtins.callable", "builtins.dict", "functools.partial", "absl.app.run"}
 
 
 class Flow(Enum):
@@ -181,6 +182,12 @@ class Interpreter(Expressions):
                     if isinstance(option, Instance | Class | Frame):
                         space = option if isinstance(option, Frame) else option.members
                         binding = self.bind(space, target.attr, value if option is owner else Either([value]), target)
+                    elif (
+                        isinstance(option, Symbol)
+                        and any(map(is_deferred, self.trace.tensors))
+                        and "FLAGS" in option.name
+                    ):
+                        raise Blocked(target, "a flag is changed after the graph may have taken its value")
                     elif is_erased(option) and is_plain(value):
                         self.trace.erased.add(self.step.node)
                     else:
@@ -265,8 +272,8 @@ class Interpreter(Expressions):
     def do_If(self, node: ast.If) -> Flow:
         truth = self.truth(self.evaluate(node.test), node.test)
         skipped = node.orelse if truth else node.body
-        hides_a_run = any(RUNS.search(self.module.text(statement)) for statement in skipped)
-        if truth is None or (hides_a_run and "__name__" not in self.module.text(node.test)):
+        hides_a_run = any(map(shapes.may_use_a_session, skipped))
+        if truth is None or (hides_a_run and not shapes.is_main_guard(node)):
             return self.branches([node.body, node.orelse])
         step = self.step
         self.skip(skipped)
@@ -311,7 +318,7 @@ class Interpreter(Expressions):
         items, exact = self.elements(self.evaluate(node.iter), node.iter)
         counts = all(isinstance(item, Const) for item in items)
         jumps = any(isinstance(inner, ast.Break | ast.Continue) for inner in ast.walk(node))
-        repeats_a_run = counts and RUNS.search(self.module.text(node)) is not None
+        repeats_a_run = counts and shapes.may_use_a_session(node)
         if not exact or jumps or repeats_a_run or not 0 < len(items) * self._unrolled <= _MOST_UNROLLED:
             return self.repeat(node, lambda: self.assign(node.target, self.join(items or [Unknown()])))
         outer, self._unrolled = self._unrolled, self._unrolled * len(items)
@@ -370,13 +377,30 @@ class Interpreter(Expressions):
                 return api.call(self, callee, args, keywords, node)
             case Symbol() if api.covers(callee.name):
                 return api.call(self, callee, args, keywords, node)
-        return python_library.call(self, callee, args, keywords, node)
+        result = python_library.call(self, callee, args, keywords, node)
+        if not (isinstance(callee, Symbol) and callee.name in _FOLLOW_THEIR_FUNCTION) and not isinstance(
+            getattr(callee, "owner", None), Container
+        ):
+            for argument in (*args, *keywords.values()):
+                self._call_back(argument.value, node)
+        return result
+
+    def _call_back(self, value: Value, node: ast.AST) -> None:
+        """Code that isn't followed may call a function that it is given, any number of times."""
+        function = value.function if isinstance(value, Partial) else value
+        if isinstance(function, Function) and function.node not in self._stack:
+            for _ in range(2):
+                with self.uncertain():
+                    self.call(value, [], {"**": Argument(Unknown())}, node)
 
     def call_function(
         self, function: Function, args: list[Argument], keywords: dict[str, Argument], node: ast.AST
     ) -> Value:
         definition, module = function.node, function.closure.module
         if definition in self._stack or len(self._stack) > _DEEPEST_CALL:
+            circle = self._stack[self._stack.index(definition) :] if definition in self._stack else [definition]
+            if any(map(shapes.may_use_a_session, circle)):
+                raise Blocked(node, "a function that runs the graph calls itself, or is nested too deeply to follow")
             return python_library.call(self, Unknown(), args, keywords, node)
         frame = Frame(self.region, module=module, node=definition, closure=function.closure, function=function)
         frame.caller, frame.call = self.step, node

@@ -25,6 +25,7 @@ from tf2migrate.native.record.values import (
     holds,
     is_plain,
     known,
+    leaves,
     tensors_in,
 )
 from tf2migrate.native.tf import api
@@ -52,7 +53,13 @@ _CHANGING_METHODS = {
     "setdefault", "itemset", "add", "popitem", "partition",
 }  # fmt: skip
 _CHANGE_THEIR_ARGUMENT = ("shuffle", "copyto", "put", "place", "putmask", "fill_diagonal", "at", "heappush", "heappop")
+_VIEWS = (
+    "reshape", "ravel", "transpose", "squeeze", "asarray", "asanyarray", "ascontiguousarray", "expand_dims", "swapaxes",
+    "moveaxis", "atleast_1d", "atleast_2d", "broadcast_to", "flip", "diagonal", "get", "values", "items",
+)  # fmt: skip
 _IMPURE_NUMPY = ("numpy.random", "numpy.load", "numpy.save", "numpy.genfromtxt", "numpy.fromfile", "numpy.empty")
+_ONLY_READ = ("builtins.", "matplotlib.", "logging.", "numpy.", "os.", "time.", "tensorflow.", "sklearn.metrics.")
+_SPLIT_TEXT = {"split", "rsplit", "splitlines", "readlines", "findall"}
 _REFLECTION = {"eval", "exec", "globals", "locals", "vars"}
 
 
@@ -80,13 +87,26 @@ def call(m: Expressions, callee: Value, args: list[Argument], keywords: dict[str
         scramble(m, callee.owner, node)
     for changed in [*values[: name.rpartition(".")[2] in _CHANGE_THEIR_ARGUMENT], *filter(None, [named.get("out")])]:
         scramble(m, changed, node)
-    if not _is_pure(callee):
+    m.trace.splits_text |= name.startswith("csv.") or (isinstance(callee, Method) and name in _SPLIT_TEXT)
+    if not _is_pure(callee) or "inplace" in named:
         m.step.side_effects.append(node)
+        if not name.startswith(_ONLY_READ):
+            _may_change(m, operands, result)
     elif isinstance(callee, Method) and isinstance(text := known(callee.owner), str) and not named:
         return m.compute(getattr(text, name, None), values, node)
     if isinstance(result, Unknown):
         _describe_array(result, callee, values, named)
     return result
+
+
+def _may_change(m: Expressions, operands: list[Value], result: Value) -> None:
+    """Unknown code may change whatever it is given, and return a part of it."""
+    for operand in (part for value in operands for part in (value, *leaves(value))):
+        if isinstance(operand, Unknown | Container):
+            operand.changed_at.append(m.now())
+    owner = operands[-1] if operands else None
+    if isinstance(result, Unknown) and isinstance(owner, Unknown):
+        result.changed_at = owner.changed_at
 
 
 def _is_pure(callee: Value) -> bool:
@@ -102,7 +122,7 @@ def _describe_array(result: Unknown, callee: Value, values: list[Value], named: 
     name = getattr(callee, "name", "")
     result.dtype = api.dtype_name(values[0] if name == "astype" and values else named.get("dtype"))
     source = callee.owner if isinstance(callee, Method) else values[0] if values else None
-    if isinstance(source, Unknown) and name.endswith(("reshape", "ravel", "transpose", "squeeze", "asarray")):
+    if isinstance(source, Unknown) and name.endswith(_VIEWS):
         result.changed_at = source.changed_at
         result.dtype = result.dtype or source.dtype
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 
 from tf2migrate.native.interpret.expressions import member
-from tf2migrate.native.interpret.interpreter import RUNS, Interpreter
+from tf2migrate.native.interpret.interpreter import Interpreter
+from tf2migrate.native.record import shapes
 from tf2migrate.native.record.machine import Argument
 from tf2migrate.native.record.trace import Frame, Step
 from tf2migrate.native.record.values import Function, Tensor, Unknown, Value, holds, is_erased
@@ -18,7 +19,7 @@ def follow_uncalled(m: Interpreter) -> None:
             continue
         m.frame, m.step = function.step.frame, function.step
         definition = function.node
-        if not RUNS.search(function.closure.module.text(definition)):
+        if not shapes.may_use_a_session(definition):
             _check_unfollowed(m, function)
             continue
         owners = [

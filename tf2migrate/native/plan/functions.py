@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from tf2migrate.native.interpret.interpreter import RUNS
 from tf2migrate.native.plan.decisions import Plan, identifier
 from tf2migrate.native.plan.naming import name_functions, name_locals
 from tf2migrate.native.plan.schedule import arrange, check_races, returned_bindings
 from tf2migrate.native.plan.slices import Slice, Slicer, is_eager
 from tf2migrate.native.plan.staging import is_structure
 from tf2migrate.native.plan.step_function import NameClash, StepFunction
+from tf2migrate.native.record import shapes
 from tf2migrate.native.record.trace import Blocked, Frame, Step
 from tf2migrate.native.record.values import (
     NONE,
@@ -53,6 +53,7 @@ def plan_functions(plan: Plan, slicer: Slicer) -> None:
     for found in slices:
         _check_iterators(found)
     _check_seeds(plan, slices)
+    _check_global_seed(plan, slices)
     name_locals(plan)
     try:
         arrange(plan, share=True)
@@ -129,7 +130,7 @@ def _in_frame(step: Step, frame: Frame) -> Step | None:
 
 def _outside_scopes(step: Step) -> Step:
     while step.parent and isinstance(step.parent.node, ast.With):
-        if RUNS.search(step.frame.module.text(step.parent.node)):
+        if shapes.may_use_a_session(step.parent.node):
             break
         step = step.parent
     return step
@@ -153,8 +154,7 @@ def _position(plan: Plan, found: Slice, parameters: list[Placeholder]) -> Step:
 def _check_conditions(unit: Step, around: set[Step]) -> None:
     outer = unit.parent
     while outer:
-        is_main = isinstance(outer.node, ast.If) and "__name__" in ast.dump(outer.node.test)
-        if outer not in around and not isinstance(outer.node, ast.With) and not is_main:
+        if outer not in around and not isinstance(outer.node, ast.With) and not shapes.is_main_guard(outer.node):
             raise Blocked(
                 outer.node,
                 "part of the graph is built in a branch or a loop that also holds a placeholder, an update or a run",
@@ -204,3 +204,18 @@ def _check_seeds(plan: Plan, slices: list[Slice]) -> None:
             eager.append(tensor.seed)
         elif len(users) > 1:
             raise Blocked(tensor.node, "a seeded random op is in two kinds of run, and each would restart its stream")
+
+
+def _check_global_seed(plan: Plan, slices: list[Slice]) -> None:
+    """TF2 numbers the ops of each traced function, branch and loop from 0, and seeds them by that number."""
+    if not plan.trace.is_seeded:
+        return
+    streams: dict[object, Tensor] = {}
+    for found in (found for found in slices if found.run and found.function):
+        for tensor in (tensor for tensor in found.required if tensor.seed == NONE and not tensor.initial_value):
+            streams[tensor if tensor.in_branch else (found.function, found.last)] = tensor
+    if len(streams) > 1:
+        raise Blocked(
+            max(streams.values(), key=lambda tensor: tensor.step.time).node,
+            "with a global seed, two step functions or branches would draw the same random numbers",
+        )

@@ -224,5 +224,9 @@ class Trace:
     metric_pairs: dict[ast.AST, Tensor] = field(default_factory=dict)
     # Variables whose shapes are known only while a step is traced.
     lazy: set[ast.AST] = field(default_factory=set)
+    # The program sets a global seed.
+    is_seeded: bool = False
+    # The program cuts text into fields, which it may feed as numbers.
+    splits_text: bool = False
     # Checks that need the whole trace.
     checks: list[Callable[[], None]] = field(default_factory=list)

@@ -136,12 +136,16 @@ class Tensor(Value):
     binding: Binding | None = None
     initial_value: bool = False
     seed: Value | None = None
+    # It will be computed in a function of its own, inside `tf.cond` or a loop.
+    in_branch: bool = False
 
 
 @dataclass(eq=False)
 class Placeholder(Tensor):
     name: str = ""
     default: str | None = None
+    # More than its first dimension may differ between runs.
+    is_ragged: bool = False
 
 
 @dataclass(eq=False)
@@ -154,6 +158,8 @@ class Variable(Tensor):
     layer: Handle | None = None
     attribute: str = ""
     initialized: bool = False
+    # If it starts from another variable's value: how many runs came before it was made.
+    copied_after: int | None = None
     # A guess at its number of elements, or 0. Only speed may depend on it.
     size: int = 0
     # It is made in the first call of a step function that computes this.

@@ -93,6 +93,10 @@ class Call:
     keywords: dict[str, Argument]
     owner: Any = None
 
+    def __post_init__(self) -> None:
+        # Some rewrites are chosen at the end, when the machine has moved on to another module.
+        self.module = self.m.module
+
     @property
     def values(self) -> list[Value]:
         return [argument.value for argument in (*self.args, *self.keywords.values())]
@@ -135,7 +139,7 @@ class Call:
     @property
     def is_direct(self) -> bool:
         """Whether the call names TensorFlow itself, not a parameter that may hold something else next time."""
-        return self.owner is not None or self.m.module.qualname(self.node.func) is not None
+        return self.owner is not None or self.module.qualname(self.node.func) is not None
 
     def rewrite(self, *pieces: Any) -> None:
         if not self.is_direct:

@@ -106,6 +106,8 @@ def _weight_options(call: Call, given: Arguments, weight: Variable) -> list[Piec
         if value != Symbol("tensorflow.no_regularizer"):
             initializers.use(m, value, call.node)
             options.append([f"{name}=", node])
+            if role == "regularizer" and not weight.trainable:
+                raise call.blocked("is frozen and regularized, and Keras would leave its penalty out")
             if role == "regularizer":
                 m.graph.default.collections["regularization_losses"].append((weight, *found))
     return options
@@ -286,4 +288,5 @@ def dropout(call: Call) -> Value:
         text = ["{tf}.cond(", given.node("training"), ", lambda: ", *text, ", lambda: ", given.node("inputs"), ")"]
     call.rewrite(*text)
     details: dict[str, Any] = {"varies": True, "seed": given.value("seed"), "rank": getattr(inputs, "rank", None)}
+    details["in_branch"] = chooses
     return call.m.tensor("dropout", [inputs, *call.values], call.node, **details)

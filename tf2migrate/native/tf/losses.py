@@ -7,56 +7,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from tf2migrate.native.record.trace import Late, Pieces
-from tf2migrate.native.record.values import Handle, Seq, Tensor, Value, Variable, ancestors, tensors_in
+from tf2migrate.native.record.values import Handle, Seq, Value, Variable, ancestors, tensors_in
 from tf2migrate.native.tf import symbols
-from tf2migrate.native.tf.calls import Arguments, Call, Operand, handles, listed
+from tf2migrate.native.tf.calls import Call, Operand, handles, listed
 from tf2migrate.native.tf.collections import once_built
 from tf2migrate.native.tf.ops import literal_dtype
 from tf2migrate.native.tf.variables import portable
 
-_LOSSES = {
-    "mean_squared_error": "labels predictions",
-    "absolute_difference": "labels predictions",
-    "softmax_cross_entropy": "onehot_labels logits",
-    "sparse_softmax_cross_entropy": "labels logits",
-    "sigmoid_cross_entropy": "multi_class_labels logits",
-    "huber_loss": "labels predictions",
-    "log_loss": "labels predictions",
-    "hinge_loss": "labels logits",
-}
-
-
-def _elementwise(kind: str, given: Arguments) -> Pieces | None:
-    """The loss of each element, where a plain TF2 expression is sure to give it."""
-    first, second = _LOSSES[kind].split()
-    labels, outputs = given.value(first), given.value(second)
-    if not isinstance(outputs, Tensor) or outputs.dtype != "float32":
-        return None
-    as_float: Pieces = given.operand(first)
-    if not isinstance(labels, Tensor) or labels.dtype != "float32":
-        as_float = ["{tf}.cast(", given.node(first), ", {tf}.float32)"]
-    if kind in ("mean_squared_error", "absolute_difference"):
-        function = "square" if kind == "mean_squared_error" else "abs"
-        return [f"{{tf}}.{function}(", *given.operand(second), " - ", *as_float, ")"]
-    if kind == "sparse_softmax_cross_entropy":
-        if not isinstance(labels, Tensor) or labels.rank is None or labels.rank + 1 != outputs.rank:
-            return None
-        as_float = [given.node(first)]
-    elif not kind.endswith("cross_entropy") or any(isinstance(t, Variable) for t in ancestors(tensors_in(labels))):
-        return None
-    return [f"{{tf}}.nn.{kind}_with_logits(labels=", *as_float, ", logits=", given.node(second), ")"]
+# These stay on compat.v1: they give 0 for an empty batch, where a mean gives NaN.
+_LOSSES = (
+    "mean_squared_error", "absolute_difference", "softmax_cross_entropy", "sparse_softmax_cross_entropy",
+    "sigmoid_cross_entropy", "huber_loss", "log_loss", "hinge_loss",
+)  # fmt: skip
 
 
 @handles(*(f"losses.{name}" for name in _LOSSES))
 def loss(call: Call) -> Value:
-    kind = call.name.removeprefix("losses.")
-    plain = None
-    if len(call.args) <= 2 and set(call.keywords) <= {*_LOSSES[kind].split(), "scope"} and call.is_direct:
-        plain = _elementwise(kind, call.given(_LOSSES[kind] + " scope"))
-    if plain:
-        call.rewrite("{tf}.reduce_mean(", *plain, ")")
     made = call.m.tensor("loss", call.values, call.node, dtype="float32")
-    if "loss_collection" in call.keywords:
+    if {"loss_collection", "*", "**"} & set(call.keywords) or len(call.args) > 4:
         raise call.blocked("isn't converted with `loss_collection=`")
     call.m.graph.default.collections["losses"].append((made, call.m.region))
     return made
@@ -146,6 +114,8 @@ def metric(call: Call) -> Value:
     given = call.given(" ".join([*names, "!weights !metrics_collections !updates_collections name"]))
     if any(literal_dtype(given.value(name)) == "string" for name in names):
         raise call.blocked("compares strings")
+    if any(getattr(tensor, "is_ragged", False) for tensor in ancestors(tensors_in(*call.values))):
+        raise call.blocked("may get rows of different lengths, which Keras would weigh alike")
     state, parent = Metric(), m.module.parent(call.node)
     m.graph.default.metrics.append(state)
     value = m.tensor("metric", [], call.node, varies=True, dtype="float32")

@@ -11,6 +11,7 @@ from tf2migrate.native.record.values import (
     NONE,
     Const,
     Container,
+    Either,
     Handle,
     Placeholder,
     Seq,
@@ -42,6 +43,7 @@ _RESULT_DTYPES = {
     "greater_equal": "bool", "multinomial": "int64", "count_nonzero": "int64", "in_top_k": "bool",
     "sequence_mask": "bool", "resize_images": "float32", "resize": "float32", "resize_bilinear": "float32",
 }  # fmt: skip
+_TAKE_SHARDS = ("embedding_lookup", "embedding_lookup_sparse", "nce_loss", "sampled_softmax_loss")
 _FLOAT_BY_DEFAULT = {"zeros", "ones", "eye", "one_hot", "normal", "uniform", "truncated_normal"}
 _KEEP_RANK = {
     "arithmetic", "add", "subtract", "multiply", "relu", "tanh", "sigmoid", "leaky_relu", "elu", "selu", "dropout",
@@ -82,6 +84,9 @@ def stateless(call: Call) -> Value:
     for leaf in (leaf for value in call.values for leaf in leaves(value)):
         if isinstance(leaf, Handle) or (isinstance(leaf, Tensor) and leaf.form == "op"):
             raise call.blocked("is given something that isn't a tensor")
+    table = bound.get("params") or bound.get("weights")
+    if op.endswith(_TAKE_SHARDS) and table and isinstance(table.value, Container | Either) and tensors_in(table.value):
+        raise call.blocked("is given a list of shards, and TF2 spreads the ids over them differently")
     tensors = [tensor for tensor in tensors_in(*call.values) if tensor.form != "static"]
     details: dict[str, Any] = {"dtype": _dtype(op, bound, tensors, call), "rank": _rank(op, tensors)}
     shape = bound["shape"].value if "shape" in bound else None
@@ -232,9 +237,11 @@ def is_path(node: ast.AST) -> bool:
 
 def _branch(call: Call, function: Value, values: list[Value]) -> Value:
     m = call.m
-    variables = len(m.graph.default.variables)
+    variables, tensors = len(m.graph.default.variables), len(m.trace.tensors)
     with m.uncertain():
         result = m.call(function, [Argument(value) for value in values], {}, call.node)
+    for tensor in m.trace.tensors[tensors:]:
+        tensor.in_branch = True
     if len(m.graph.default.variables) > variables:
         raise call.blocked("makes a variable inside one of its functions")
     return result
@@ -327,5 +334,6 @@ def placeholder(call: Call) -> Value:
     m.anchor()
     rank = len(shape.items) if isinstance(shape, Seq) and shape.exact else None
     made = Placeholder("placeholder", [], m.step, call.node, True, dtype, rank, default=default)
+    made.is_ragged = rank is None or any(size == NONE for size in getattr(shape, "items", ())[1:])
     m.graph.default.unique(known(given.value("name")) or "Placeholder")
     return made

@@ -8,6 +8,8 @@ from typing import Any
 from tf2migrate.native.record.trace import Late, Pieces
 from tf2migrate.native.record.values import NONE, Const, Handle, Map, Seq, Unknown, Value, Variable
 from tf2migrate.native.tf.calls import Arguments, Call, handles, listed
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.project import Project
 
 
 @dataclass(eq=False)
@@ -15,6 +17,14 @@ class Saver(Handle):
     kind: str = "saver"
     variables: list[Variable] = field(default_factory=list)
     has_slots: bool = False
+
+
+def loads_meta_graphs(project: Project) -> bool:
+    return project.any_has(project.graph.files, _imports_a_meta_graph, "import_meta_graph")
+
+
+def _imports_a_meta_graph(module: Module) -> bool:
+    return bool(module.calls("tensorflow.train.import_meta_graph"))
 
 
 def _saved(call: Call, given: Arguments) -> dict[str, Variable]:
@@ -37,6 +47,8 @@ def saver(call: Call) -> Value:
     optimizers = [o for o in m.graph.default.optimizers if o.has_slots and "var_list" not in given]
     if len(optimizers) > 1 or any(len(optimizer.updates) > 1 for optimizer in optimizers):
         raise call.blocked("saves the state of several optimizers, whose TF1 names depend on their order")
+    if any(optimizer.is_scoped for optimizer in optimizers):
+        raise call.blocked("saves the state of an optimizer whose TF1 names depend on the scope that it is used in")
     for optimizer in optimizers:
         optimizer.is_saved = True
     unmade: list[Value] = [*(variable for variable in variables.values() if variable.pending), *optimizers]
@@ -61,6 +73,8 @@ def saver(call: Call) -> Value:
 @handles("<saver>.save")
 def save(call: Call) -> Value:
     given = call.given("sess save_path global_step write_meta_graph" if len(call.args) < 4 else "")
+    if loads_meta_graphs(call.m.module.project):
+        raise call.blocked("writes a .meta file, which another script of the project may import")
     call.rewrite(call.receiver, ".save(", *listed([given.node("save_path"), *given.keywords("global_step")]), ")")
     if any(call.m.graph.held_by.get(v, given.value("sess")) is not given.value("sess") for v in call.owner.variables):
         raise call.blocked("saves another session's values than the latest")
@@ -74,6 +88,11 @@ def restore(call: Call) -> Value:
     m, restored = call.m, call.owner.variables
     given = call.given("sess save_path")
     call.rewrite(call.receiver, ".restore(", given.node("save_path"), ")")
+    if any(
+        variable.copied_after is not None and not variable.initialized and variable not in restored
+        for variable in m.graph.default.variables
+    ):
+        raise call.blocked("changes a variable that another one has yet to start from")
     m.graph.held_by.update(dict.fromkeys(restored, given.value("sess")))
     covers_slots = call.owner.has_slots or not any(optimizer.has_slots for optimizer in m.graph.default.optimizers)
     if m.graph.reinitialized and covers_slots:

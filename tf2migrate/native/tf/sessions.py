@@ -83,6 +83,11 @@ def default_session(call: Call) -> Value:
 @handles("set_random_seed", "random.set_random_seed")
 def set_seed(call: Call) -> Value:
     seed = call.bind("seed").node("seed")
+    if any(tensor.seed is not None for tensor in call.m.trace.tensors) and (
+        call.m.graph.default.variables or call.m.trace.runs or call.m.region
+    ):
+        raise call.blocked("comes after random ops were made; TF1 left those alone, and TF2 would restart them")
+    call.m.trace.is_seeded = True
     call.m.graph.seeded_at.append((call.m.step, seed))
     call.rewrite("{tf}.random.set_seed(", seed, ")")
     return NONE
@@ -159,6 +164,7 @@ def _run(call: Call, fetch: ast.expr, fetched: Value, given: Arguments) -> Value
             call.node, "a tensor is fed by name" if by_name else "which placeholders this run feeds isn't fixed"
         )
     fed: dict[Any, Value] = dict(zip(feed.keys, feed.items, strict=True))
+    m.trace.checks.append(lambda: _check_fed_text(call, fed))
     values = {node: m.values[node] for node in ast.walk(fetch) if node in m.values}
     feed_node = given.node("feed_dict") if "feed_dict" in given else None
     run = Run(call.node, m.step, m.now(), fetch, values, feed_node, fed)
@@ -172,6 +178,14 @@ def _run(call: Call, fetch: ast.expr, fetched: Value, given: Arguments) -> Value
             call.node, f"this fetches {unmade[0].name} before the first step, which is when TF2 would make it"
         )
     return _fetched(m, run, fetched)
+
+
+def _check_fed_text(call: Call, fed: dict[Placeholder, Value]) -> None:
+    """A Session parsed the strings that were fed as numbers, and a `tf.function` refuses them."""
+    for leaf in (leaf for key, value in fed.items() if key.dtype != "string" for leaf in leaves(value)):
+        may_be_text = isinstance(leaf, Unknown) and leaf.dtype is None and call.m.trace.splits_text
+        if may_be_text or isinstance(getattr(leaf, "value", None), str):
+            raise Blocked(call.node, "this may feed strings as numbers; convert them with np.asarray(..., dtype=)")
 
 
 def _check_session(call: Call, session: Value | None, fetched: list[Tensor]) -> None:
@@ -207,6 +221,8 @@ def _initialize(call: Call, state: list[Any]) -> None:
     m, frame = call.m, call.m.frame
     if not (isinstance(m.step.node, ast.Expr) and m.step.node.value is call.node):
         raise Blocked(call.node, "the result of an initializer is used")
+    if any(getattr(item, "copied_after", None) not in (None, len(m.trace.runs)) for item in state):
+        raise Blocked(call.node, "a variable is initialized from another one, which may have changed by now")
     again = [item for item in state if item.initialized]
     for item in state:
         item.initialized = True

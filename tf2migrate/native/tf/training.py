@@ -45,6 +45,9 @@ _SPARSE_READS = (
     "sampled_softmax_loss",
     "gather_nd",
     "embedding_lookup_sparse",
+    "safe_embedding_lookup_sparse",
+    "batch_gather",
+    "boolean_mask",
 )
 
 
@@ -61,6 +64,9 @@ class Optimizer(Handle):
     is_keras: bool = False
     asked_its_name: bool = False
     is_saved: bool = False
+    is_scoped: bool = False
+    # The program itself pairs gradients with a Keras layer's weights.
+    is_given_layer_weights: bool = False
     # Where it is applied, and for a compat.v1 optimizer, the variable that a computed rate is assigned to.
     frames: set[Frame] = field(default_factory=set)
     rate_variable: Late | None = None
@@ -92,8 +98,7 @@ def _why_not_keras(optimizer: Optimizer, call: Call) -> str | None:
 
 def _is_parameter(call: Call, node: ast.expr) -> bool:
     """If so, the next call may pass an int, which Keras refuses."""
-    module = next(frame.module for frame in call.m.trace.frames if node in frame.module.index.parents)
-    return isinstance(node, ast.Name) and any(isinstance(binding, ast.arg) for binding in module.bindings(node))
+    return isinstance(node, ast.Name) and any(isinstance(binding, ast.arg) for binding in call.module.bindings(node))
 
 
 def _keras_class(optimizer: Optimizer) -> str:
@@ -138,6 +143,8 @@ def new_optimizer(call: Call) -> Value:
         if reason is None:
             site.construct += [_keras_class(optimizer), "(", *listed(list(_keras_arguments(optimizer, call))), ")"]
             return
+        if optimizer.is_given_layer_weights:
+            raise call.blocked("has to stay a compat.v1 optimizer, which doesn't take a Keras layer's weights")
         above = m.trace.remarks[call.node] = [[f"# Kept from TF1: {reason}."]] if reason else []
         if optimizer.rate and not isinstance(optimizer.rate, Variable):
             rate = optimizer.rate_node
@@ -182,7 +189,7 @@ def _gradient(call: Call, given: Arguments, kind: str) -> Gradient:
     call.m.trace.gradients.append(gradient)
     call.m.anchor()
     reads = [tensor for tensor in ancestors([target]) if tensor.op in _SPARSE_READS]
-    if call.owner and any(source in variables for tensor in reads for source in tensor.inputs):
+    if call.owner and any(source in variables for source in ancestors(reads)):
         call.owner.sparse = True
     return gradient
 
@@ -202,6 +209,7 @@ def _update(call: Call, given: Arguments, variables: list[Variable], inputs: lis
         m.graph.default.optimizers.append(optimizer)
     optimizer.updates.append(variables)
     optimizer.frames.add(m.frame)
+    optimizer.is_scoped |= bool(m.graph.default.scope.name or m.graph.default.name_scope)
     used: list[Any] = [call.receiver, *([given.node("global_step")] if "global_step" in given else [])]
     rate: Any = None
     if optimizer.rate:
@@ -263,6 +271,8 @@ def apply_gradients(call: Call) -> Value:
     if not isinstance(pairs, Seq) or not all(isinstance(pair, Seq) and len(pair.items) == 2 for pair in pairs.items):
         raise call.blocked("is given pairs that can't be traced back to the graph")
     variables = [v for pair in pairs.items for v in tensors_in(pair.items[1]) if isinstance(v, Variable)]  # type: ignore[attr-defined]
+    if not any(gradient.optimizer is call.owner for gradient in call.m.trace.gradients):
+        call.owner.is_given_layer_weights |= any(variable.layer for variable in variables)
     call.owner.sparse |= any(tensor.op in _SPARSE_READS for tensor in ancestors(tensors_in(pairs)))
     slopes = [pair.items[0] for pair in pairs.items]  # type: ignore[attr-defined]
     op, used = _update(call, given, variables, [*slopes, *filter(None, [pairs.after])])

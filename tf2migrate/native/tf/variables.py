@@ -38,6 +38,9 @@ def new_variable(m: Machine, node: ast.AST, name: str, eager_name: str | None, *
     known_name = None if UNKNOWN_NAME in name else name
     variable = Variable("variable", [], m.step, node, True, name=known_name, eager_name=eager_name, **details)
     variable.region, variable.size = m.region, _guess_size(m, node)
+    sources = tensors_in(*(m.values[part] for part in ast.walk(node) if part is not node and part in m.values))
+    if "layer" not in details and any(isinstance(source, Variable) for source in ancestors(sources)):
+        variable.copied_after = len(m.trace.runs)
     m.graph.default.variables.append(variable)
     return variable
 
@@ -97,7 +100,7 @@ def variable(call: Call) -> Value:
         raise call.blocked("starts from a function")
     _starts_from(call, start)
     trainable = given.value("trainable")
-    if not isinstance(trainable, Const | Symbol):
+    if not isinstance(trainable, Const):
         raise call.blocked("needs a `trainable` that is known without running the program")
     name = text_of(given.value("name"), UNKNOWN_NAME if "name" in given else "Variable")
     made = new_variable(

@@ -39,10 +39,14 @@ def converted(speller: Speller, node: ast.Import | ast.ImportFrom) -> str:
 
 def is_scaffolding(speller: Speller, node: ast.stmt) -> bool:
     module = speller.module
-    if speller.has_graph and "TF_USE_LEGACY_KERAS" in module.text(node):
-        return isinstance(node, ast.Assign | ast.Expr)
-    if isinstance(node, ast.Expr) and module.called(node.value) == "tensorflow.enable_eager_execution":
-        return module.text(node).endswith("()")
+    match node:
+        case (
+            ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value="TF_USE_LEGACY_KERAS"))])
+            | ast.Expr(value=ast.Call(args=[ast.Constant(value="TF_USE_LEGACY_KERAS"), *_]))
+        ):
+            return speller.has_graph
+        case ast.Expr(value=ast.Call(args=[], keywords=[]) as call):
+            return module.called(call) == "tensorflow.enable_eager_execution"
     if not (isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Name)):
         return False
     name = module.qualname(node.value) or ""

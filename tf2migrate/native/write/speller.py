@@ -12,6 +12,7 @@ from typing import Any
 
 from tf2migrate.edit import layout
 from tf2migrate.native.plan.decisions import Plan
+from tf2migrate.native.record import shapes
 from tf2migrate.native.record.trace import Binding, Blocked, Frame, Late, Pieces, Site, Step
 from tf2migrate.native.record.values import Placeholder, Value, Variable
 from tf2migrate.native.tf import api, symbols
@@ -246,8 +247,7 @@ class Speller:
         reference = self._references.get(call.func)
         if reference and reference.via_v1 and call.func not in self.plan.trace.rewrites:
             self._adapted |= symbols.adapt(self.module, symbols.public_name(reference.name), call)
-        is_run = isinstance(call.func, ast.Attribute) and call.func.attr in ("run", "eval") and not reference
-        if is_run and self.has_graph and re.search(r"(?i)sess\w*\.run\(|feed_dict|session=", self.module.text(call)):
+        if not reference and self.has_graph and shapes.looks_like_a_run(call):
             raise Blocked(call, "this looks like a run, and the session that it uses isn't followed")
 
     def _reference(self, reference: Reference) -> str:

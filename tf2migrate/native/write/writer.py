@@ -12,6 +12,7 @@ from typing import Any
 
 from tf2migrate.edit import layout
 from tf2migrate.native.plan.decisions import COMPOUND, Helper
+from tf2migrate.native.record import shapes
 from tf2migrate.native.record.trace import Site
 from tf2migrate.native.record.values import Variable
 from tf2migrate.native.tf.initializers import KERAS_DRAWS
@@ -234,7 +235,7 @@ class Writer:
             lines += self.under(header, body, inner, node)
             kept = len(lines) if has_code(inner) or side is Side.WHOLE else kept
             start = layout.line_end(self.source, self.module.span(body[-1])[1]) + 1
-        is_version_check = isinstance(node, ast.If) and "__version__" in self.module.text(node.test)
+        is_version_check = isinstance(node, ast.If) and shapes.mentions(node.test, "__version__")
         if is_version_check and all(re.fullmatch(r"\s*(pass)?|(if|else)\b[^#]*:|[\x01\x03]", line) for line in lines):
             return above
         return [*above, *lines[:kept]]
