@@ -41,6 +41,7 @@ Check = Callable[[Module], Iterable[Finding]]
 class Stage(IntEnum):
     """A pass of `fix` applies the earliest stage that has something to fix."""
 
+    PYTHON2 = -1  # first, so that the other rules read code that means what it says
     RECIPES = 0  # fixes that can take away a program's last Session, and with it the need for graph mode
     FLOOR = 1
     REWRITE = 2

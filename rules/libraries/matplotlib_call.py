@@ -12,6 +12,9 @@ from tf2migrate.semantic.values import argument, dotted, value_of
 Change = tuple[ast.expr, str, Fix]
 
 _KEYWORDS = {
+    "annotate": {"s": "text"},
+    "bar": {"left": "x"},
+    "barh": {"bottom": "y"},
     "grid": {"b": "visible"},
     "hist": {"normed": "density"},
     "hist2d": {"normed": "density"},
@@ -20,13 +23,20 @@ _KEYWORDS = {
     **{method: {"basex": "base", "nonposx": "nonpositive"} for method in ("xscale", "set_xscale")},
     **{method: {"basey": "base", "nonposy": "nonpositive"} for method in ("yscale", "set_yscale")},
 }
+_PREAMBLES = ("pgf.preamble", "text.latex.preamble")
 _SEABORN_STYLE = re.compile(r"seaborn(?!-v0_8)(-[a-z-]+)?")
 
 
 @rule("TFM310", "matplotlib-call")
 def check(module: Module) -> Iterator[Finding]:
     if module.references("matplotlib", "pylab"):
-        for node, message, fix in (*_keywords(module), *_values(module), *_moved(module), *_axes(module)):
+        for node, message, fix in (
+            *_keywords(module),
+            *_values(module),
+            *_moved(module),
+            *_axes(module),
+            *_settings(module),
+        ):
             if will_break(module, node):
                 yield Finding(node, message, fix)
 
@@ -52,6 +62,18 @@ def _values(module: Module) -> Iterator[Change]:
             is_quotient = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Div)
             if is_quotient or module.called(value) in ("numpy.ceil", "numpy.floor", "numpy.sqrt", "math.sqrt"):
                 yield size, "Matplotlib no longer takes a float here", Fix("convert it", partial(_to_int, size))
+
+
+def _settings(module: Module) -> Iterator[Change]:
+    pairs = [pair for settings in module.nodes(ast.Dict) for pair in zip(settings.keys, settings.values, strict=True)]
+    pairs += [(node.slice, value) for node in module.nodes(ast.Subscript) if (value := module.assigned(node))]
+    for key, value in pairs:
+        name = key.value if isinstance(key, ast.Constant) else None
+        if name in _PREAMBLES and isinstance(value_of(module, value), ast.List | ast.Tuple):
+            yield value, "a LaTeX preamble is now one string", Fix("join the lines", partial(_join_lines, value))
+        elif key and name == "text.latex.unicode" and isinstance(module.parent(key), ast.Subscript):
+            remove = partial(Editor.remove, statement=module.statement(key))
+            yield key, "this setting is gone", Fix("remove it", remove)
 
 
 def _moved(module: Module) -> Iterator[Change]:
@@ -94,6 +116,10 @@ def _rename_method(method: ast.Attribute, new: str, edit: Editor) -> None:
 
 def _set_text(node: ast.Constant, text: str, edit: Editor) -> None:
     edit.replace(node, edit.string(text))
+
+
+def _join_lines(lines: ast.expr, edit: Editor) -> None:
+    edit.wrap(lines, edit.string("\n") + ".join(", ")")
 
 
 def _to_int(size: ast.expr, edit: Editor) -> None:

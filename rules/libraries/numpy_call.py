@@ -35,6 +35,10 @@ def _refused_by_numpy_1(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
                 "the threshold can no longer be NaN",
                 Fix("pass np.inf", partial(respell, threshold, "numpy.inf")),
             )
+    for call in module.calls("numpy.load"):
+        if not argument(call, "allow_pickle", 2) and not has_star_arguments(call) and _expects_objects(module, call):
+            fix = Fix("pass allow_pickle=True", partial(Editor.add_argument, call=call, text="allow_pickle=True"))
+            yield call, "np.load no longer reads Python objects unless it is told to", fix
     for call, kind, family in type_family_tests(module):
         message = f"np.issubdtype now matches only one size of {module.text(kind)}"
         yield call, message, Fix(f"test for {family}", partial(respell, kind, family))
@@ -59,6 +63,14 @@ def _refused_by_numpy_2(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
         if argument(call, "interpolation"):
             fix = Fix("rename it to method", partial(_method, call))
             yield call, "NumPy's quantiles no longer take interpolation", fix
+
+
+def _expects_objects(module: Module, load: ast.Call) -> bool:
+    """`encoding` only matters to a pickle, and `.item()` or `[()]` is how a saved dictionary is taken out."""
+    match module.parent(load):
+        case ast.Attribute(attr="item") | ast.Subscript(slice=ast.Tuple(elts=[])):
+            return True
+    return argument(load, "encoding") is not None
 
 
 def _is_on_an_array(module: Module, call: ast.Call) -> bool:

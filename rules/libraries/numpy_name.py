@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.api.libraries import NUMPY_1, NUMPY_2, Changes
+from tf2migrate.api.libraries import NUMPY_1, NUMPY_2
 from tf2migrate.edit.moved_names import spell
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.libraries.library_guards import will_break
@@ -21,7 +21,7 @@ _NEWLY_STARRED = ("abs", "bool", "max", "min", "pow", "round")
 def check(module: Module) -> Iterator[Finding]:
     changes = NUMPY_1 if module.settings.target_version == "2.15" else NUMPY_2
     if changes is NUMPY_2 and module.references(*_NUMPY_2_HAS_AGAIN) and dialect_of(module) is Dialect.TF2:
-        changes = Changes({k: v for k, v in changes.moved.items() if k not in _NUMPY_2_HAS_AGAIN}, changes.gone)
+        changes = changes._replace(moved={k: v for k, v in changes.moved.items() if k not in _NUMPY_2_HAS_AGAIN})
     left_to_302 = [kind for _, kind, _ in type_family_tests(module)]
     yield from (finding for finding in findings(module, changes, "NumPy", _rewrite) if finding.at not in left_to_302)
     if module.settings.target_version != "2.15":

@@ -15,18 +15,17 @@ CONTENT_FORMS = {name: owed for name, _, owed in (*forms.scripts(), *forms.noteb
 REFUSED = {
     "gbk_undeclared": "not valid utf-8",
     "utf16": "UTF-16",
-    "python2_print": "Python 2",
-    "python2_tabs_and_spaces": "Python 2",
     "python2_async_keyword": "`async`",
     "merge_conflict": "merge conflict",
     "nb_format_3": "format 3",
     "nb_truncated": "not valid JSON",
     "read_only": "read-only",
 } | ({"type_parameters": "not valid Python"} if sys.version_info < (3, 12) else {})
+CONVERTED = ["python2_print", "python2_tabs_and_spaces"]
 UNTOUCHED = [name for name, owed in CONTENT_FORMS.items() if owed == forms.NOTHING]
 # Form: the files that change. The rest of its folder must not.
 FIXED = {name: ["main.ipynb" if name.startswith("nb_") else "main.py"] for name in CONTENT_FORMS}
-FIXED = {name: files for name, files in FIXED.items() if name not in (*REFUSED, *UNTOUCHED)} | {
+FIXED = {name: files for name, files in FIXED.items() if name not in (*REFUSED, *CONVERTED, *UNTOUCHED)} | {
     "executable": ["main.py"],
     "no_extension": ["train"],
     "odd_path": ["my model (v1) é/main copy.py"],
@@ -44,7 +43,9 @@ STILL_NAMED = {"one_bad_file_in_tree": "bad.py:5:1: TFM001", "nb_one_broken_cell
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
     folder = tmp_path_factory.mktemp("forms")
-    assert sorted(name for name, _, _ in forms.write_forms(folder)) == sorted([*REFUSED, *UNTOUCHED, *FIXED])
+    assert sorted(name for name, _, _ in forms.write_forms(folder)) == sorted(
+        [*REFUSED, *CONVERTED, *UNTOUCHED, *FIXED]
+    )
     return folder
 
 
@@ -112,6 +113,12 @@ def test_is_named_with_the_cause_and_left_alone(written, cli, form):
     assert result.status == (2 if form == "read_only" else 1)
     assert re.search(rf"main\.(py|ipynb).*{REFUSED[form]}", result.out + result.err)
     assert snapshot(written / form) == before
+
+
+@pytest.mark.parametrize("form", CONVERTED)
+def test_python_2_is_converted(written, cli, form):
+    assert cli(written / form, "fix", "--write").status == cli(written / form, "check").status == 0
+    assert "compat.v1" in (written / form / "main.py").read_text()
 
 
 @pytest.mark.parametrize("form", UNTOUCHED)

@@ -27,12 +27,16 @@ def exists(name):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("changes", [libraries.NUMPY_2, libraries.SCIPY, libraries.STANDARD_LIBRARY])
+@pytest.mark.parametrize(
+    "changes", [libraries.NUMPY_2, libraries.SCIPY, libraries.STANDARD_LIBRARY, libraries.NEIGHBOURS]
+)
 def test_old_names_are_gone_and_new_ones_exist(changes):
     # The first two are new types in NumPy 2, the third raises when called, and the rest last until Python 3.10.
-    lingering = ("numpy.bool", "numpy.long", "scipy.interpolate.interp2d", "inspect.")
+    lingering = ("numpy.bool", "numpy.long", "scipy.interpolate.interp2d", "inspect.", "imp", "pipes.")
     assert [name for name in (*changes.moved, *changes.gone) if exists(name) and not name.startswith(lingering)] == []
-    targets = [name.replace("tf1_support", "tf2migrate.support") for name in changes.moved.values()]
+    targets = [
+        name.replace("tf1_support", "tf2migrate.support") for name in changes.moved.values() if name != "tkinter"
+    ]
     assert [name for name in targets if not exists(name)] == []
 
 

@@ -10,14 +10,16 @@ from tf2migrate.facts.packaging.support_location import support_package
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
 
 # Importing the package doesn't load these.
-_SUBMODULES = ("collections.abc", "urllib.request", "scipy.", "sklearn.", "PIL.")
+_SUBMODULES = ("collections.abc", "html.", "http.", "matplotlib.", "urllib.", "scipy.", "sklearn.", "PIL.")
 
 
 def spell(edit: Editor, name: str, at: ast.AST) -> str:
     word = name.removeprefix("builtins.")
-    if word != name and not edit.module.scope(at).owner(word).bindings.get(word) and not _star_hides(edit, word):
+    head = word.partition(".")[0]
+    if word != name and not edit.module.scope(at).owner(head).bindings.get(head) and not _star_hides(edit, head):
         return word
-    return edit.name(name, at, ".".join(name.split(".")[:2]) if name.startswith(_SUBMODULES) else None)
+    needs_submodule = name.startswith(_SUBMODULES) and name.count(".") > 1
+    return edit.name(name, at, ".".join(name.split(".")[:2]) if needs_submodule else None)
 
 
 def _star_hides(edit: Editor, word: str) -> bool:

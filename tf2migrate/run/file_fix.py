@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tf2migrate.edit.history import History
 from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.source.python2 import as_python3
 from tf2migrate.source.read import source_from_bytes
 from tf2migrate.source.text import Source
 
@@ -23,3 +24,7 @@ class FileFix:
 
     def source(self) -> Source:
         return source_from_bytes(self.path, self.after)
+
+    def original(self) -> Source:
+        """The text that `history` starts from."""
+        return as_python3(source_from_bytes(self.path, self.before))

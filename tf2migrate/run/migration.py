@@ -15,7 +15,7 @@ from tf2migrate.facts.era.dialect import verdict_of
 from tf2migrate.facts.packaging.support_location import support_folders
 from tf2migrate.facts.tf1 import floor
 from tf2migrate.rule import Rule, Stage
-from tf2migrate.run import engine, native_phase, requirements, support_files
+from tf2migrate.run import engine, native_phase, python2, requirements, support_files
 from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
 from tf2migrate.run.file_fix import FileFix
@@ -25,7 +25,6 @@ from tf2migrate.run.workers import Progress, map_files
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, scan_imports
 from tf2migrate.semantic.project import Project
 from tf2migrate.source.discover import discover
-from tf2migrate.source.read import source_from_bytes
 from tf2migrate.source.text import SourceError
 
 
@@ -68,7 +67,7 @@ class Migration:
             return Origin(line, cell, [])
         end = after.text.find("\n", start)
         start, _, codes = trace_back(fix.history, start, len(after.text) if end < 0 else end)
-        place = source_from_bytes(path, fix.before).locate(start)
+        place = fix.original().locate(start)
         return Origin(place.line, place.cell, codes)
 
 
@@ -97,7 +96,7 @@ def plan(paths: Sequence[Path], settings: Settings, progress: Progress | None = 
 
 def _check_file(project: Project, rules: Sequence[Rule], path: Path) -> list[Diagnostic]:
     try:
-        module = project.load(path)
+        module = python2.load(project, rules, path)
     except SourceError as error:
         return [engine.unreadable(path, error)]
     return [engine.unreadable(path, problem) for problem in module.source.problems] + engine.check(module, rules)
@@ -112,19 +111,22 @@ def _fix_plainly(
 
 def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
     try:
-        module = project.load(path)
+        module = python2.load(project, rules, path)
     except SourceError as error:
         return FileFix(path, remaining=[engine.unreadable(path, error)])
     before = module.source.to_bytes()
     problems = [engine.unreadable(path, problem) for problem in module.source.problems]
     try:
-        result = engine.fix(module, rules)
+        if held_back := python2.held_back(module, rules):
+            return FileFix(path, before, before, remaining=[*problems, held_back])
+        converted, fixed = python2.converted(module, rules)
+        result = engine.fix(converted, rules)
     except engine.RuleCrash as crash:
         return FileFix(path, before, before, remaining=[*problems, crash.diagnostic(path)])
     after = result.module.source
     if result.history:
         result.module.release()
-    fixed = [found.diagnostic(module.source) for found in result.applied]
+    fixed += [found.diagnostic(module.source) for found in result.applied]
     remaining = problems + [found.diagnostic(after) for found in result.remaining]
     has_own_evidence = not result.history or verdict_of(project, path).witness is None
     return FileFix(path, before, after.to_bytes(), result.history, fixed, remaining, has_own_evidence)

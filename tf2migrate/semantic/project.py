@@ -11,6 +11,7 @@ from tf2migrate.config import Settings
 from tf2migrate.semantic.import_graph import ImportGraph
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import Target
+from tf2migrate.source.python2 import as_python3
 from tf2migrate.source.read import read_source
 from tf2migrate.source.text import Source, SourceError
 
@@ -62,7 +63,7 @@ class Project:
         if path in self._modules:
             self._modules.move_to_end(path)
             return self._modules[path]
-        module = self._modules[path] = Module(self.source(path), self)
+        module = self._modules[path] = Module(as_python3(self.source(path)), self)
         self._characters_parsed += len(module.source.text)
         while self._characters_parsed > _MOST_CHARACTERS_PARSED and len(self._modules) > 1:
             _, oldest = self._modules.popitem(last=False)

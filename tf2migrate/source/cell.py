@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 from tf2migrate.source.magics import Kind, Span, find_magics, is_python, mask
 from tf2migrate.source.newlines import normalized, splice_keeping_endings
+from tf2migrate.source.python2 import conversion
 from tf2migrate.source.syntax import parse_python
 from tf2migrate.source.text import Edit, Lines, Location, Magic, SourceError, splice
 
@@ -22,7 +23,7 @@ class Cell:
         if is_python(self.code):
             return
         self.spans, self._indent = find_magics(self.code)
-        self.text = splice(self.code, [Edit(span.start, span.end, self._stand_in(span)) for span in self.spans])
+        self.text = self._masked(self.spans)
         try:
             # A backslash at the end of a cell must not join it to the next one.
             parse_python(self.text + "\n", number)
@@ -35,6 +36,26 @@ class Cell:
     @cached_property
     def _lines(self) -> Lines:
         return Lines(self.code)
+
+    def with_python3_syntax(self) -> str | None:
+        """What the notebook should store, if this cell is Python 2. A line that has a magic must not need to change."""
+        spans = find_magics(self.code)[0]
+        # A `%%time` line is masked too, rather than left out, so that offsets stay those of `code`.
+        headers = [Span(span.start, span.end - 1, Kind.OPAQUE) for span in spans if self.code[span.end - 1] == "\n"]
+        edits = conversion(self._masked(headers + [span for span in spans if span.kind is Kind.OPAQUE]))
+        stored = self._spliced(edits)
+        touches_magic = any(span.start < edit.end and edit.start < span.end for span in spans for edit in edits)
+        return None if touches_magic or read_cell(self.number, stored).problem else stored
+
+    def _masked(self, spans: list[Span]) -> str:
+        return splice(self.code, [Edit(span.start, span.end, self._stand_in(span)) for span in spans])
+
+    def _spliced(self, edits: list[Edit]) -> str:
+        """Applies edits of `code` to `stored`."""
+        # The added newline is of the cell's own kind, so that it can't pair with a final CR.
+        ending = "\r\n" if "\r\n" in self.stored else "\r" if "\r" in self.stored else "\n"
+        padded = splice_keeping_endings(self.stored + ending if self.stored else "", edits)
+        return padded.removesuffix("\n").removesuffix("\r")
 
     def _stand_in(self, span: Span) -> str:
         return mask(self.code[span.start : span.end]) if span.kind is Kind.OPAQUE else ""
@@ -83,10 +104,7 @@ class Cell:
     def edited(self, ordered: list[Edit]) -> str:
         """Applies edits of `text`, and returns what the notebook should store."""
         moved = [self._moved(edit) for edit in ordered]
-        # The added newline is of the cell's own kind, so that it can't pair with a final CR.
-        ending = "\r\n" if "\r\n" in self.stored else "\r" if "\r" in self.stored else "\n"
-        padded = splice_keeping_endings(self.stored + ending if self.stored else "", moved)
-        stored = padded.removesuffix("\n").removesuffix("\r")
+        stored = self._spliced(moved)
         result = read_cell(self.number, stored)
         rewrites_magic = any(self._opaque_spans(edit) for edit in moved)
         if result.problem or not (rewrites_magic or result.text.rstrip() == splice(self.text, ordered).rstrip()):

@@ -29,6 +29,7 @@ class Notebook(Source):
         self._setup = next((cell for cell in sources.items() if cell[1].startswith(setup_cell.HEADER)), None)
         self._cells = [read_cell(*cell) for cell in sources.items() if cell != self._setup]
         problems = [cell.problem for cell in self._cells if cell.problem]
+        self._by_number = {cell.number: cell for cell in self._cells}
         self._cells = [cell for cell in self._cells if cell.text]
         self._starts = [0, *accumulate(len(cell.text) + 1 for cell in self._cells)][:-1]
         super().__init__(path, "".join(cell.text + "\n" for cell in self._cells), problems)
@@ -51,6 +52,13 @@ class Notebook(Source):
             return ""
         index = self._index(offset)
         return self._cells[index].line_at(offset - self._starts[index])
+
+    def code(self, cell: int | None) -> str:
+        return self._by_number[cell].code if cell in self._by_number else ""
+
+    def with_python3_syntax(self) -> "Notebook":
+        converted = {cell.number: cell.with_python3_syntax() for cell in self._by_number.values() if cell.problem}
+        return self._with_sources({number: stored for number, stored in converted.items() if stored})
 
     def magics(self) -> list[Magic]:
         return [magic for start, cell in zip(self._starts, self._cells, strict=True) for magic in cell.magics(start)]

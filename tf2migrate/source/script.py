@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tf2migrate.source.newlines import normalized, splice_keeping_endings
+from tf2migrate.source.python2 import conversion
 from tf2migrate.source.syntax import parse_python
 from tf2migrate.source.text import Edit, Location, Source, SourceError, in_order
 
@@ -17,10 +18,22 @@ class Script(Source):
     def __init__(self, path: Path, data: bytes) -> None:
         self._data = data
         self._stored, self._encoding = _decode(data)
+        self._unclaimed_tree: ast.Module | None = None
         super().__init__(path, normalized(self._stored))
 
     def parse(self) -> ast.Module:
-        return parse_python(self.text)
+        tree, self._unclaimed_tree = self._unclaimed_tree, None
+        return tree or parse_python(self.text)
+
+    def syntax_error(self) -> SourceError | None:
+        try:
+            self._unclaimed_tree = self.parse()  # `parse` is asked next, and needn't do the work again
+        except SourceError as error:
+            return error
+        return None
+
+    def with_python3_syntax(self) -> "Script":
+        return self.edited(conversion(self.text))
 
     def locate(self, offset: int) -> Location:
         return self.lines.locate(offset)

@@ -67,7 +67,7 @@ def _explained(error: SyntaxError, text: str, cell: int | None) -> SourceError:
     elif reserved := _RESERVED_SINCE_3_7.search(line):
         message = f"uses `{reserved[1] or reserved[2]}` as a name, which Python has not allowed since 3.7; rename it"
     elif _PYTHON_2.search(line) or "leading zeros" in error.msg:
-        message = f"looks like Python 2 ({error.msg}); convert it to Python 3 first, for example with 2to3"
+        message = f"looks like Python 2 ({error.msg})"
     else:
         message = f"is not valid Python {sys.version_info.major}.{sys.version_info.minor}: {error.msg}"
     return SourceError(message, location, lines.line(location.line))

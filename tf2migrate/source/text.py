@@ -115,6 +115,18 @@ class Source(ABC):
     def to_bytes(self) -> bytes:
         """The file's content. Whatever no edit touched has the bytes that it was read with."""
 
+    def code(self, cell: int | None) -> str:
+        """What the user wrote in this cell, or in the whole of a script."""
+        return self.text
+
+    def syntax_error(self) -> SourceError | None:
+        """The first reason why some of the code can't be parsed."""
+        return next(iter(self.problems), None)
+
+    def with_python3_syntax(self) -> "Source":
+        """This very source, if it has no Python 2 syntax that can be converted."""
+        return self
+
     def magics(self) -> list[Magic]:
         return []
 

@@ -17,6 +17,7 @@ from tf2migrate.run.engine import unreadable
 from tf2migrate.run.migration import Checked
 from tf2migrate.run.registry import INTERNAL_ERROR, UNREADABLE
 from tf2migrate.source.noqa import with_noqa
+from tf2migrate.source.python2 import as_python3
 from tf2migrate.source.read import read_source
 from tf2migrate.source.text import SourceError
 
@@ -106,7 +107,7 @@ def _add_noqa(checked: Checked, args: argparse.Namespace, settings: Settings) ->
         if not places:
             continue
         try:
-            source = read_source(path)
+            source = as_python3(read_source(path))
             changes.append(Change(path, source.to_bytes(), with_noqa(source, places).to_bytes()))
             silenced += len(places)
         except SourceError as error:

@@ -6,20 +6,19 @@ import ast
 import re
 
 from tf2migrate.facts.era.dialect import is_being_migrated
-from tf2migrate.facts.versions.guards import is_conditional, is_guarded
+from tf2migrate.facts.libraries.provisions import is_provided_for
+from tf2migrate.facts.libraries.python_version import ran_on_python2
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import value_of
-
-_ASKS_VERSION = re.compile(
-    r"version_info|hexversion|sys\.version|python_version|__version__|hasattr\(|\bstr is (not )?bytes"
-    r"|(\b|_)(?i:py|python)_?[23]"
-)
 
 
 def will_break(module: Module, node: ast.AST) -> bool:
     """Whether the project is being migrated, and the node isn't in code that provides for several versions."""
-    is_provided_for = is_guarded(module, node) or is_conditional(module, node, _expects_name_error, _asks_version)
-    return not is_provided_for and is_being_migrated(module)
+    return not is_provided_for(module, node) and (is_being_migrated(module) or ran_on_python2(module))
+
+
+def has_python2_meaning(module: Module, node: ast.AST) -> bool:
+    """Whether code that is valid in both Pythons must go on doing what it did in Python 2."""
+    return ran_on_python2(module) and not is_provided_for(module, node)
 
 
 def project_defines(module: Module, method: str) -> bool:
@@ -30,12 +29,10 @@ def project_defines(module: Module, method: str) -> bool:
     return project.memo((project_defines, method), lambda: any(map(definition.search, texts)))
 
 
-def _expects_name_error(attempt: ast.Try) -> bool:
-    kinds = [handler.type for handler in attempt.handlers]
-    caught = [name for kind in kinds for name in (kind.elts if isinstance(kind, ast.Tuple) else [kind])]
-    return len(attempt.body) <= 3 and any(isinstance(name, ast.Name) and name.id == "NameError" for name in caught)
-
-
-def _asks_version(module: Module, test: ast.expr) -> bool:
-    test = test.operand if isinstance(test, ast.UnaryOp) else test
-    return any(_ASKS_VERSION.search(module.text(node)) for node in (test, value_of(module, test)))
+def uses_package(module: Module, package: str) -> bool:
+    """Whether the package's objects may reach this file: it or something in its program imports the package."""
+    if module.references(package):
+        return True
+    project = module.project
+    files = (project.module(path) for path in project.program(module.path) if project.mentions(path, package))
+    return project.memo((uses_package, module.path, package), lambda: any(f and f.references(package) for f in files))

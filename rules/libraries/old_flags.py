@@ -1,0 +1,92 @@
+"""Flags are used as TensorFlow allowed until 1.4: set without a definition, parsed by hand, or of the wrong type."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.facts.libraries.library_guards import will_break
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.values import argument, constant
+
+_HOMES = ("tensorflow.flags", "tensorflow.app.flags", "tensorflow.python.platform.flags")
+_FLAGS = [f"{home}.FLAGS" for home in _HOMES]
+_ABSL_HAS = ("alsologtostderr", "log_dir", "logtostderr", "stderrthreshold", "v", "verbosity")
+
+
+@rule("TFM230", "old-flags")
+def check(module: Module) -> Iterator[Finding]:
+    found = [*_undefined(module), *_parsed_by_hand(module), *_defaults(module)]
+    return (each for each in found if isinstance(each.at, ast.AST) and will_break(module, each.at))
+
+
+def _undefined(module: Module) -> Iterator[Finding]:
+    stores = [
+        node
+        for reference in module.references(*_FLAGS)
+        if isinstance(node := reference.node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        if module.symbol(node.value) in _FLAGS and isinstance(module.parent(node), ast.Assign | ast.Tuple)
+    ]
+    if not stores:
+        return
+    project = module.project
+    others = (path for path in project.program(module.path)[1:] if project.mentions(path, "DEFINE_"))
+    defined = [_defined(module), *(project.fact(path, _defined) or set() for path in others)]
+    declared = _names_in(module, module.calls("tf1_support.flags.declare"))
+    missing = [node for node in stores if not any(node.attr in names for names in (*defined, declared, _ABSL_HAS))]
+    fix = Fix("declare it", partial(_declare, missing))
+    for node in missing:
+        yield Finding(node, f"the flag {node.attr} is set here and defined nowhere, which now raises an error", fix)
+
+
+def _defined(module: Module) -> set[object]:
+    """A definition with a computed name is unknown; declaring that flag again does no harm."""
+    calls = (call for call in module.nodes(ast.Call) if "DEFINE_" in module.text(call.func)[-24:])
+    return {constant(module, argument(call, "name", 0) or argument(call, "flag_name"), "") for call in calls}
+
+
+def _names_in(module: Module, calls: list[ast.Call]) -> set[object]:
+    return {constant(module, name, "") for call in calls for name in call.args}
+
+
+def _parsed_by_hand(module: Module) -> Iterator[Finding]:
+    for call in module.calls(*(f"{flags}._parse_flags" for flags in _FLAGS)):
+        if not call.args and not call.keywords:
+            yield Finding(call, "FLAGS no longer has _parse_flags", Fix("call FLAGS itself", partial(_parse, call)))
+
+
+def _defaults(module: Module) -> Iterator[Finding]:
+    for call in module.calls(*(f"{home}.DEFINE_{kind}" for home in _HOMES for kind in ("integer", "string"))):
+        default = argument(call, "default_value", 1) or argument(call, "default")
+        value = constant(module, default)
+        is_integer = (module.called(call) or "").endswith("integer")
+        if is_integer and default and module.symbol(default) in ("numpy.inf", "numpy.Inf"):
+            value = float("inf")
+        new = "DEFINE_float" if isinstance(value, float) else "DEFINE_boolean" if isinstance(value, bool) else None
+        new = new or ("DEFINE_string" if isinstance(value, str) and not value.lstrip("-").isdigit() else None)
+        new = new if is_integer else "DEFINE_integer" if type(value) is int else None if new == "DEFINE_string" else new
+        if new and default and isinstance(call.func, ast.Attribute):
+            message = "a flag's default must now be of the flag's type"
+            if is_integer and isinstance(value, float) and value.is_integer():
+                yield Finding(
+                    default, message, Fix("convert it", partial(Editor.wrap, node=default, before="int(", after=")"))
+                )
+            else:
+                yield Finding(
+                    default, message, Fix(f"use {new}", partial(Editor.rename_attribute, node=call.func, new=new))
+                )
+
+
+def _declare(stores: list[ast.Attribute], edit: Editor) -> None:
+    """Once in each function, before the statement that holds the first of its assignments."""
+    module = edit.module
+    for function in dict.fromkeys(map(module.function, stores)):
+        own = [node for node in stores if module.function(node) is function]
+        body = function.body if isinstance(function, ast.FunctionDef) else module.tree.body
+        first = next(statement for statement in body if module.contains(statement, own[0]))
+        names = ", ".join(dict.fromkeys(edit.string(node.attr) for node in own))
+        edit.insert_before(first, f"{edit.name('tf1_support.flags.declare', first)}({names})")
+
+
+def _parse(call: ast.Call, edit: Editor) -> None:
+    assert isinstance(call.func, ast.Attribute)
+    edit.replace(call, f"{edit.module.text(call.func.value)}({edit.name('sys.argv', call)}, known_only=True)")

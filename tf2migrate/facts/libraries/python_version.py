@@ -1,0 +1,121 @@
+"""Whether a file ran on Python 2, where `/`, `map` and `import` mean something else."""
+
+from __future__ import annotations
+
+import ast
+import re
+from pathlib import Path
+
+from tf2migrate.facts.era.dialect import is_being_migrated
+from tf2migrate.facts.libraries.provisions import is_provided_for
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.project import Project
+from tf2migrate.source.python2 import Converted
+
+_OLD_BUILTINS = ("xrange", "raw_input", "execfile")
+_OLD_METHODS = ("iteritems", "iterkeys", "itervalues", "has_key")
+_OLD_NAMES = ("cPickle", "cStringIO", "StringIO", "ConfigParser", "Queue", "urllib2", "itertools.izip", "sys.maxint")
+_NEW_NAMES = ("_pickle", "configparser", "queue", "urllib.request", "pathlib", "typing", "functools.lru_cache")
+_NEW_NODES = (ast.JoinedStr, ast.Nonlocal, ast.AnnAssign, ast.YieldFrom, ast.AsyncFunctionDef, ast.NamedExpr)
+_MAY_SUPPLY_BUILTINS = ("builtins", "functools", "future", "past", "six")
+# These only choose the files that are worth parsing.
+_OLD_WORDS = (*_OLD_BUILTINS, *_OLD_METHODS, "cPickle", "StringIO", "ConfigParser", "import Queue", "urllib2", "izip")
+_OLD_STATEMENTS = tuple(map(re.compile, (r"print[ \t]*(?:[\"'>]|(?<=[ \t])\w)", r"except [\w.]+ *,")))
+
+
+def ran_on_python2(module: Module) -> bool:
+    """Judged on the text before any fix: by the file's own syntax, and then by the program that it runs in."""
+    project, path = module.project, module.path
+    return project.memo((ran_on_python2, path), lambda: _judge(project, path))
+
+
+def has_future(module: Module, feature: str) -> bool:
+    return f"__future__.{feature}" in module.names.references
+
+
+def is_builtin(module: Module, name: ast.AST) -> bool:
+    """Whether nothing in the project, and no package that bridges the two Pythons, gives this word its value."""
+    if not isinstance(name, ast.Name) or module.bindings(name) or module.names.target(name):
+        return False
+    return not module.memo(_may_import_builtins)
+
+
+def builtin_calls(module: Module, *names: str) -> list[ast.Call]:
+    words = (word for name in names for word in module.index.loads.get(name, ()))
+    return [call for word in words if (call := module.call_of(word)) and is_builtin(module, word)]
+
+
+def print_statements(module: Module) -> list[ast.Expr]:
+    """Those that Python 3 happens to parse: a bare `print`, `print >>log, x` and `print("%d") % x`."""
+    found = []
+    for word in module.index.loads.get("print", ()):
+        statement, call = module.statement(word), module.call_of(word)
+        if isinstance(statement, ast.Expr) and statement.value is not call and not has_future(module, "print_function"):
+            starts_it = module.span(word)[0] == module.span(statement)[0]
+            is_two_calls = isinstance(statement.value, ast.Tuple) and module.text(statement).count("print") > 1
+            if starts_it and not is_two_calls and is_builtin(module, word):
+                found.append(statement)
+    return found
+
+
+def _may_import_builtins(module: Module) -> bool:
+    stars = (module.qualname(alias) or "" for alias in module.nodes(ast.alias) if alias.name == "*")
+    return any(source.partition(".")[0] in _MAY_SUPPLY_BUILTINS for source in stars)
+
+
+def _judge(project: Project, path: Path) -> bool:
+    if project.fact(path, _has_old_syntax):
+        return True
+    if project.fact(path, _needs_python3):
+        return False
+    program = project.program(path)
+    if not any(_shows_python2(project, other) for other in program):
+        return False
+    return not any(project.fact(other, _needs_python3) for other in program)
+
+
+def _shows_python2(project: Project, path: Path) -> bool:
+    def judge() -> bool:
+        may_have_syntax = any(pattern.search(project.text(path)) for pattern in _OLD_STATEMENTS)
+        if may_have_syntax and project.fact(path, _has_old_syntax):
+            return True
+        return project.mentions(path, *_OLD_WORDS) and bool(project.fact(path, _runs_old_names))
+
+    return project.memo((_shows_python2, path), judge)
+
+
+def _has_old_syntax(module: Module) -> bool:
+    return isinstance(module.source, Converted)
+
+
+def _runs_old_names(module: Module) -> bool:
+    """A function that nothing calls is no evidence: projects that moved to Python 3 long ago still have some."""
+    words = [word for name in _OLD_BUILTINS for word in module.index.loads.get(name, ()) if is_builtin(module, word)]
+    nodes: list[ast.AST] = [*words, *(reference.node for reference in module.references(*_OLD_NAMES))]
+    nodes += [statement for statement in print_statements(module) if not isinstance(statement.value, ast.Name)]
+    if not module.references("pandas"):
+        nodes += [call for call in module.method_calls(*_OLD_METHODS) if not module.symbol(call.func)]
+    is_run = any(not is_provided_for(module, node) and _may_run(module, node) for node in nodes)
+    return is_run and is_being_migrated(module)
+
+
+def _may_run(module: Module, node: ast.AST) -> bool:
+    function = module.enclosing(node, ast.FunctionDef)
+    if function is None or function.name == "main" or function.name.startswith("__"):
+        return True
+    project, name = module.project, function.name
+    users = (project.module(path) for path in project.graph.users(module.path) if project.mentions(path, name))
+    return any(user and (name in user.index.loads or user.attributes(name)) for user in users)
+
+
+def _needs_python3(module: Module) -> bool:
+    if _has_old_syntax(module):
+        return False
+    nodes: list[ast.AST] = [*module.nodes(*_NEW_NODES), *(each.node for each in module.references(*_NEW_NAMES))]
+    nodes += [parameter for parameter in module.nodes(ast.arg) if parameter.annotation]
+    nodes += [call for call in builtin_calls(module, "super") if not call.args]
+    with_keywords = builtin_calls(module, "open") + module.calls("pickle.load", "os.makedirs")
+    nodes += [call for call in with_keywords if any(each.arg in ("encoding", "exist_ok") for each in call.keywords)]
+    if not has_future(module, "print_function"):
+        nodes += [call for call in builtin_calls(module, "print") if call.keywords]
+    return any(not is_provided_for(module, node) for node in nodes)
