@@ -42,7 +42,9 @@ def _represented(module: Module) -> Iterator[ast.expr]:
                 values = right.elts if isinstance(right, ast.Tuple) else [right]
                 kinds = _CONVERSION.findall(text.replace("%%", ""))
                 yield from (value for kind, value in zip(kinds, values, strict=False) if kind == "r")
-    yield from (field.value for field in module.nodes(ast.FormattedValue) if field.conversion == ord("r"))
+    for field in module.nodes(ast.FormattedValue):
+        if field.conversion == ord("r") and "!r" in module.text(module.statement(field)):  # `{x=}` is for the eye too
+            yield field.value
 
 
 def _print_as_before(value: ast.expr, edit: Editor) -> None:
