@@ -72,15 +72,16 @@ def test_a_long_line_is_cut_around_the_finding():
 
 
 def test_check_ends_with_a_summary_and_a_command_that_keeps_the_options(project, cli):
-    program = project({"my code/main.py": forms.PROGRAM, "my code/old.py": "print 'a'\n", "my code/fine.py": ""})
+    program = project({"my code/main.py": forms.PROGRAM, "my code/old.py": "x = (\n", "my code/fine.py": ""})
     result = cli(program.root, "check", "my code", "--output-format", "concise", "--ignore", "TFM6")
-    *findings, summary, advice = result.out.splitlines()
+    *findings, summary, limits, advice = result.out.splitlines()
     assert [re.match(r"(.*): (TFM\d+) .* \[(.*)\]$", line).groups() for line in findings] == [
         ("my code/main.py:1:1", "TFM201", "fix"),
         ("my code/main.py:1:1", "TFM202", "fix"),
-        ("my code/old.py:1:1", "TFM001", "needs a person"),
+        ("my code/old.py:1:5", "TFM001", "needs a person"),
     ]
     assert summary == "3 findings in 2 of 3 files: 2 can be fixed automatically, 1 needs a person."
+    assert limits == "Only the source was read: nothing was run."
     assert advice.endswith(": tf2migrate fix --write --ignore TFM6 'my code'")
     assert result.status == 1
 
@@ -164,7 +165,7 @@ def test_an_annotation_on_a_notebook_points_at_the_line_of_its_json(project, cli
 
 def test_statistics_size_the_migration(project, cli):
     layers = forms.PROGRAM + "tf.layers.dense(x, 1)\n"
-    program = project({"a.py": forms.PROGRAM, "b.py": layers, "old.py": "print 'a'\n"})
+    program = project({"a.py": forms.PROGRAM, "b.py": layers, "old.py": "x = (\n"})
     figures = json.loads(cli(program.root, "check", "--statistics", "--output-format", "json").out)
     counts = {rule["code"]: (rule["findings"], rule["automatic"], rule["needs_person"]) for rule in figures["rules"]}
     assert (counts["TFM201"], counts["TFM001"]) == ((2, 2, 0), (1, 0, 1))

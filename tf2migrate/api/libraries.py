@@ -15,6 +15,7 @@ NAMES = Table("library_names.tsv")
 MEMBERS = Table("library_members.tsv")
 CALLS = Table("library_calls.tsv")
 _NEIGHBOURS = ("PIL", "h5py", "matplotlib", "mpl_toolkits", "networkx", "pandas", "sklearn", "yaml")
+KNOWN_PACKAGES = ("numpy", "scipy", "pylab", *_NEIGHBOURS)
 _NO_SUCCESSOR = "nothing took its place under a name that we know; see the library's release notes"
 
 
@@ -139,7 +140,7 @@ _ABSTRACT_CLASSES = """
     Sequence Set Sized ValuesView
 """
 STANDARD_LIBRARY = Changes(
-    lambda package: package not in ("numpy", "scipy", *_NEIGHBOURS),
+    lambda package: package not in KNOWN_PACKAGES,
     {
         **_moved("collections", "collections.abc", _ABSTRACT_CLASSES),
         **_moved("base64", "base64", "decodestring:decodebytes encodestring:encodebytes"),

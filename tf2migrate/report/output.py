@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 FOR_PEOPLE = ("full", "concise")
 _FOR_PROGRAMS = ("json", "github", "sarif")
 _MOST_PATHS_REPEATED = 5
+_MOST_PACKAGES_NAMED = 6
 
 
 def add_format_argument(parser: argparse.ArgumentParser) -> None:
@@ -56,6 +57,15 @@ def command_line(args: argparse.Namespace, *words: str) -> str:
 
 def next_step(purpose: str, command: str) -> Line:
     return [f"Next, {purpose}: ", (command, "bold cyan")]
+
+
+def not_checked(packages: Sequence[str]) -> str:
+    """The end of a sentence about what a reading of the source can't show."""
+    if not packages:
+        return "."
+    others = len(packages) - _MOST_PACKAGES_NAMED
+    names = ", ".join(packages[:_MOST_PACKAGES_NAMED]) + (f" and {others:,} more" if others > 0 else "")
+    return f", and the use of {names} was not checked."
 
 
 def exit_code(diagnostics: Sequence[Diagnostic]) -> int:

@@ -21,6 +21,7 @@ class FileFix:
     fixed: list[Diagnostic] = field(default_factory=list)  # placed in `before`
     remaining: list[Diagnostic] = field(default_factory=list)  # placed in `after`
     has_own_evidence: bool = True
+    unknown_packages: set[str] = field(default_factory=set)
 
     def source(self) -> Source:
         return source_from_bytes(self.path, self.after)

@@ -19,7 +19,7 @@ from tf2migrate.run import engine, native_phase, python2, requirements, support_
 from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
 from tf2migrate.run.file_fix import FileFix
-from tf2migrate.run.packages import packages_used
+from tf2migrate.run.packages import packages_used, unknown_packages
 from tf2migrate.run.registry import enabled_rules
 from tf2migrate.run.workers import Progress, map_files
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, scan_imports
@@ -39,6 +39,7 @@ class Origin(NamedTuple):
 class Checked(NamedTuple):
     files: list[Path]
     diagnostics: list[Diagnostic]
+    unknown_packages: list[str]
 
 
 @dataclass
@@ -54,6 +55,10 @@ class Migration:
     @property
     def result_changing_codes(self) -> list[str]:
         return sorted({diagnostic.code for diagnostic in self.fixed if diagnostic.changes_results})
+
+    @property
+    def unknown_packages(self) -> list[str]:
+        return sorted({package for fix in self.files.values() for package in fix.unknown_packages})
 
     def origin(self, path: Path, line: int, cell: int | None = None) -> Origin:
         """Where a line of a migrated file came from."""
@@ -76,11 +81,13 @@ def check(paths: Sequence[Path], settings: Settings, progress: Progress | None =
     files = discover(paths, settings.root, settings.exclude)
     project = Project(settings, files)
     plain = [rule for rule in rules if rule.stage < Stage.NATIVE]
-    diagnostics = [found for some in map_files(partial(_check_file, project, plain), files, progress) for found in some]
+    results = map_files(partial(_check_file, project, plain), files, progress)
+    diagnostics = [found for some, _ in results for found in some]
     diagnostics += requirements.findings(project)
     if len(plain) < len(rules):
         diagnostics += native_phase.check(project, _fix_plainly(project, files, rules, progress), rules, progress)
-    return Checked(files, sorted(diagnostics, key=lambda diagnostic: diagnostic.order))
+    unknown = sorted({package for _, packages in results for package in packages})
+    return Checked(files, sorted(diagnostics, key=lambda diagnostic: diagnostic.order), unknown)
 
 
 def plan(paths: Sequence[Path], settings: Settings, progress: Progress | None = None) -> Migration:
@@ -91,15 +98,16 @@ def plan(paths: Sequence[Path], settings: Settings, progress: Progress | None = 
     native = [rule for rule in rules if rule.stage is Stage.NATIVE]
     if native:
         fixes = native_phase.convert(project, native, fixes, progress)
-    return _assemble(project, fixes)
+    return assemble(project, fixes)
 
 
-def _check_file(project: Project, rules: Sequence[Rule], path: Path) -> list[Diagnostic]:
+def _check_file(project: Project, rules: Sequence[Rule], path: Path) -> tuple[list[Diagnostic], set[str]]:
     try:
         module = python2.load(project, rules, path)
     except SourceError as error:
-        return [engine.unreadable(path, error)]
-    return [engine.unreadable(path, problem) for problem in module.source.problems] + engine.check(module, rules)
+        return [engine.unreadable(path, error)], set()
+    problems = [engine.unreadable(path, problem) for problem in module.source.problems]
+    return problems + engine.check(module, rules), unknown_packages(module)
 
 
 def _fix_plainly(
@@ -114,7 +122,7 @@ def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
         module = python2.load(project, rules, path)
     except SourceError as error:
         return FileFix(path, remaining=[engine.unreadable(path, error)])
-    before = module.source.to_bytes()
+    before, unknown = module.source.to_bytes(), unknown_packages(module)
     problems = [engine.unreadable(path, problem) for problem in module.source.problems]
     try:
         if held_back := python2.held_back(module, rules):
@@ -129,10 +137,10 @@ def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
     fixed += [found.diagnostic(module.source) for found in result.applied]
     remaining = problems + [found.diagnostic(after) for found in result.remaining]
     has_own_evidence = not result.history or verdict_of(project, path).witness is None
-    return FileFix(path, before, after.to_bytes(), result.history, fixed, remaining, has_own_evidence)
+    return FileFix(path, before, after.to_bytes(), result.history, fixed, remaining, has_own_evidence, unknown)
 
 
-def _assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
+def assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
     settings = project.settings
     changed = sorted((fix for fix in fixes.values() if fix.after != fix.before), key=lambda fix: fix.has_own_evidence)
     copies: set[tuple[Path, str]] = set()

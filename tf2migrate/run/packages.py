@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+import sys
 
-from tf2migrate.semantic.import_graph import scan_imports
+from tf2migrate.api.libraries import KNOWN_PACKAGES, NAMES
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, scan_imports
+from tf2migrate.semantic.module import Module
 
 _BY_IMPORT = {
     "tf_keras": ("tf-keras",),
@@ -13,6 +16,7 @@ _BY_IMPORT = {
     "PIL": ("pillow",),
     "scipy": ("scipy",),
 }
+_COME_WITH_TENSORFLOW = ("absl", "google", "keras", "setuptools", "six", "tensorboard", "tensorflow", SUPPORT_PACKAGE)
 _TF2_SUMMARY = re.compile(r"create_file_writer|callbacks\.TensorBoard|\bTensorBoard\(")
 
 
@@ -25,3 +29,10 @@ def packages_used(text: str, target_version: str) -> set[str]:
         # Its Keras is Keras 2, and it brings TensorBoard.
         return packages - {"tf-keras"}
     return packages | {"tensorboard"} if _TF2_SUMMARY.search(text) else packages
+
+
+def unknown_packages(module: Module) -> set[str]:
+    """What the file imports that no rule knows anything about."""
+    known = {*sys.stdlib_module_names, *KNOWN_PACKAGES, *_BY_IMPORT, *_COME_WITH_TENSORFLOW}
+    imported = {name.partition(".")[0] for name in module.names.references}
+    return {package for package in imported - known if not NAMES.get(package)}

@@ -24,6 +24,7 @@ class Failure(NamedTuple):
     spots: list[Spot]  # the innermost first
     explanation: str | None
     output: list[str]  # the end of what it printed, where there is no traceback
+    places: tuple[Place, ...] = ()  # of `spots`, in the text that ran
 
 
 def read_failure(finished: Finished, tree: Tree, copy: Path, cwd: Path, timeout: float) -> Failure:
@@ -43,7 +44,7 @@ def read_failure(finished: Finished, tree: Tree, copy: Path, cwd: Path, timeout:
     lines = [line for line in error.replace(str(copy), str(tree.root)).splitlines() if line.strip()]
     if len(lines) > _MESSAGE_LINES:
         lines[2 : 3 - _MESSAGE_LINES] = ["..."]
-    return Failure("\n".join(lines), spots, explanation, [])
+    return Failure("\n".join(lines), spots, explanation, [], tuple(dict.fromkeys(reversed(places))))
 
 
 def _traceback(text: str) -> tuple[str, list[tuple[str, str]]] | None:

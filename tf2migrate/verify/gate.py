@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tf2migrate.errors import UsageError
 from tf2migrate.verify import options
+from tf2migrate.verify.runs import Runs
 
 if TYPE_CHECKING:
     from tf2migrate.config import Settings
@@ -26,8 +27,8 @@ def wanted(args: argparse.Namespace) -> bool:
     return bool(args.verify)
 
 
-def passes(migration: Migration, args: argparse.Namespace, settings: Settings) -> bool:
+def run(migration: Migration, args: argparse.Namespace, settings: Settings) -> Runs:
     """Reports on standard error, so that standard output stays a diff."""
-    from tf2migrate.verify.gate_runs import all_pass
+    from tf2migrate.verify.gate_runs import run_and_mend
 
-    return all_pass(migration, args, settings)
+    return run_and_mend(migration, args, settings)

@@ -5,7 +5,9 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from tf2migrate.report.readable import place
 from tf2migrate.report.terminal import Line, counted, shown_path
+from tf2migrate.run.diagnostics import Diagnostic
 from tf2migrate.verify.failure import Failure
 from tf2migrate.verify.result import Curve, Difference, Result
 from tf2migrate.verify.tree import Spot
@@ -48,6 +50,13 @@ def as_lines(result: Result) -> Iterator[Line]:
         yield from _curves(result.loss)
     for note in result.notes:
         yield [("  Note: ", "cyan"), note]
+
+
+def mending(failure: Failure, fixes: list[Diagnostic], helped: bool) -> Iterator[Line]:
+    label = ("mended", "bold cyan") if helped else ("tried, and undone", "bold yellow")
+    yield [label, ": ", failure.error.partition("\n")[0]]
+    for each in fixes:
+        yield ["    ", (place(each), "bold"), f": {each.code} {each.fix}"]
 
 
 def _headline(result: Result) -> str:
@@ -97,9 +106,9 @@ def _when(difference: Difference) -> str:
 
 
 def _spot(relation: str, spot: Spot) -> Iterator[Line]:
-    place = f"{shown_path(spot.path)}:{f'cell {spot.cell}:' if spot.cell else ''}{spot.line}"
+    where = f"{shown_path(spot.path)}:{f'cell {spot.cell}:' if spot.cell else ''}{spot.line}"
     edited = f", edited by {', '.join(spot.rules)}" if spot.rules else ""
-    yield [f"    {relation} ", (place, "bold"), (edited, "magenta")]
+    yield [f"    {relation} ", (where, "bold"), (edited, "magenta")]
     yield [(f"        {spot.code}", "dim")]
 
 

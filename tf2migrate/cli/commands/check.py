@@ -51,8 +51,9 @@ def _summary(checked: Checked, args: argparse.Namespace) -> Iterator[Line]:
     if not checked.files:
         yield [("Found no Python file or notebook to check.", "yellow")]
         return
+    limits = "Only the source was read: nothing was run" + output.not_checked(checked.unknown_packages)
     if not findings:
-        yield [(f"No findings in {counted(len(checked.files), 'file')}.", "green")]
+        yield [(f"No findings in {counted(len(checked.files), 'file')}. ", "green"), limits]
         return
     by_hand = [each for each in findings if each.needs_person]
     repairs = sum(each.changes_results for each in findings)
@@ -65,6 +66,7 @@ def _summary(checked: Checked, args: argparse.Namespace) -> Iterator[Line]:
         automatic + (f" ({repairs:,} will change results)" if repairs else ""),
         f", {len(by_hand):,} {'needs' if len(by_hand) == 1 else 'need'} a person.",
     ]
+    yield [limits]
     if len(by_hand) < len(findings):
         yield output.next_step(
             "save the fixes (or leave out --write to see them)", output.command_line(args, "fix", "--write")

@@ -16,6 +16,7 @@ from tf2migrate.run.changes import Change
 from tf2migrate.run.migration import Migration, plan
 from tf2migrate.run.save import save
 from tf2migrate.verify import gate
+from tf2migrate.verify.runs import Runs
 
 _DIFF_STYLES = {b"+": "green", b"-": "red", b"@": "cyan"}
 
@@ -34,9 +35,11 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     with progress("Fixing") as advance:
         migration = plan(args.paths, settings, advance)
     stream = sys.stdout if args.write and for_people else sys.stderr
+    runs = gate.run(migration, args, settings) if verifies else None
+    migration = runs.migration if runs else migration
     if not args.write:
         _print_diff(migration.changes)
-    if verifies and not gate.passes(migration, args, settings):
+    if runs and not runs.passed:
         output.print_findings(migration.remaining, args.output_format, sys.stderr)
         show([[("The fixed code did not pass, so nothing was written.", "bold red")]], sys.stderr)
         return 1
@@ -47,7 +50,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
             show(_consequences(migration), stream)
         show(output.failed_save(outcome), sys.stderr)
         return output.saving_exit_code(outcome)
-    show([*_consequences(migration), *_summary(migration, args)], stream)
+    show([*_consequences(migration), *_summary(migration, args), *_evidence(migration, runs, args)], stream)
     return max(output.exit_code(migration.remaining), int(bool(migration.changes) and not args.write))
 
 
@@ -109,9 +112,23 @@ def _summary(migration: Migration, args: argparse.Namespace) -> Iterator[Line]:
                 "magenta",
             )
         ]
+
+
+def _evidence(migration: Migration, runs: Runs | None, args: argparse.Namespace) -> Iterator[Line]:
+    """What was and what was not shown to work, and the next step."""
+    if not migration.files:
+        return
+    if runs and runs.programs:
+        compared = "" if runs.compared else ", and no result was compared with TF1's"
+        yield [
+            f"Ran {counted(runs.programs, 'program')} on TensorFlow 2. Code that no run reached is untested{compared}."
+        ]
+    else:
+        yield ["Nothing was run, so the code may still fail" + output.not_checked(migration.unknown_packages)]
     if migration.changes and not args.write:
         if (folder := _diff_folder(migration.changes)) != Path.cwd():
             yield [f"The diff's file names start from {folder}."]
         yield output.next_step("save it", output.command_line(args, "fix", "--write"))
-    elif migration.changes and not gate.wanted(args):
-        yield output.next_step("show that it runs", "tf2migrate verify SCRIPT")
+    elif migration.changes and not runs:
+        command = output.command_line(args, "fix", "--write", "--verify", "--run", "python SCRIPT")
+        yield output.next_step("run it, and fix what only a run shows", command)
