@@ -9,7 +9,7 @@ from tf2migrate.facts.variables.owners import Owner
 from tf2migrate.facts.variables.templates import Choice, choose
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.value_flow import call_receiving
+from tf2migrate.semantic.values import call_receiving
 
 _GONE = "make_template is not part of TF2, where a layer or a tf.Module owns the variables that it shares"
 _UNSEEN = {

@@ -7,10 +7,15 @@ from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.value_flow import program_mentions
-from tf2migrate.semantic.values import argument, constant, has_star_arguments, value_of
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.programs import program_quotes, program_uses
+from tf2migrate.semantic.values import (
+    argument,
+    constant,
+    has_star_arguments,
+)
 
-_EXPORTS_GRAPH = r"convert_variables_to_constants|freeze_graph|write_graph"
+_EXPORTS_GRAPH = ("convert_variables_to_constants", "freeze_graph", "write_graph")
 _MESSAGE = (
     "on current TensorFlow, a second operand that isn't a tensor takes this name and the product is renamed, "
     "so code that fetches or freezes it by name silently gets the operand"
@@ -25,25 +30,27 @@ def check(module: Module) -> Iterator[Finding]:
         if not (factor and given) or has_star_arguments(call) or _is_tensor(module, factor):
             continue
         name = constant(module, given)
-        is_fetched = isinstance(name, str) and program_mentions(module, rf"""['"/]{re.escape(name)}:0['"]""")
-        is_exported = dialect_of(module) is not Dialect.TF2 and program_mentions(module, _EXPORTS_GRAPH)
+        is_fetched = isinstance(name, str) and program_quotes(module, rf"(^|/){re.escape(name)}:0$", name)
+        is_exported = dialect_of(module) is not Dialect.TF2 and program_uses(module, *_EXPORTS_GRAPH, in_part=True)
         if is_fetched or (is_exported and (_is_plain(module, factor) or _is_quoted_twice(module, name))):
             yield Finding(call, _MESSAGE, Fix("use raw_ops.Mul, which names the product", partial(_use_raw_op, call)))
 
 
 def _is_tensor(module: Module, value: ast.expr) -> bool:
-    parts = (
-        value_of(module, node) for node in ast.walk(value) if isinstance(node, ast.Name | ast.Attribute | ast.Call)
+    parts = [node for node in ast.walk(value) if isinstance(node, ast.Name | ast.Attribute | ast.Call)]
+    return any(
+        maker.startswith(("tensorflow.", "tf1_support.")) for part in parts for maker in flow.makers(module, part)
     )
-    return any((module.called(part) or "").startswith(("tensorflow.", "tf1_support.")) for part in parts)
 
 
 def _is_plain(module: Module, value: ast.expr) -> bool:
-    return constant(module, value) is not None or (module.called(value_of(module, value)) or "").startswith("numpy.")
+    return constant(module, value) is not None or any(
+        maker.startswith("numpy.") for maker in flow.makers(module, value)
+    )
 
 
 def _is_quoted_twice(module: Module, name: object) -> bool:
-    return isinstance(name, str) and len(re.findall(rf"""['"/,]{re.escape(name)}['",]""", module.source.text)) > 1
+    return isinstance(name, str) and sum(name in re.split("[/,]", str(node.value)) for node in module.strings) > 1
 
 
 def _use_raw_op(call: ast.Call, edit: Editor) -> None:

@@ -13,13 +13,22 @@ from tf2migrate.facts.graphs.step_counters import (
 )
 from tf2migrate.facts.graphs.variable_code import VARIABLE_SCOPE, scopes_around
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.names import V1
+from tf2migrate.semantic.programs import program_has, program_uses
 from tf2migrate.semantic.syntax import position
-from tf2migrate.semantic.value_flow import program_has, program_mentions
-from tf2migrate.semantic.values import argument, constant, dotted, has_star_arguments, own_attributes, targets, value_of
+from tf2migrate.semantic.values import (
+    argument,
+    constant,
+    dotted,
+    has_star_arguments,
+    own_attributes,
+    targets,
+    value_of,
+)
 
 _UNKNOWN = object()
-_OTHER_WEIGHTS = r"\blayers\b|\bslim\b|\bkeras\b|rnn|Cell\b|make_template|Template[A-Z(]"
+_OTHER_WEIGHTS = ("layers", "slim", "keras", "rnn", "Cell", "make_template", "Template")
 
 
 @rule("TFM102", "trainable-global-step")
@@ -42,7 +51,7 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _trainable(module: Module, variable: Declaration, evidence: str) -> Finding:
-    saves_weights_only = program_mentions(module, r"Saver\(.*trainable")
+    saves_weights_only = program_has(module, _saves_only_weights, "Saver")
     title = "pass trainable=False" + (
         "; a Saver of the trainable variables must then list it" if saves_weights_only else ""
     )
@@ -59,10 +68,15 @@ def _trainable(module: Module, variable: Declaration, evidence: str) -> Finding:
         "each update moves it by its gradient as well as by 1, or fails if it is an integer"
     )
     has_others = len(declarations(module)) > 1 or len(module.project.program(module.path)) > 1
-    if is_differentiated(module, variable) or not (has_others or program_mentions(module, _OTHER_WEIGHTS)):
+    if is_differentiated(module, variable) or not (has_others or program_uses(module, *_OTHER_WEIGHTS, in_part=True)):
         why = "the program trains this very variable; give the loss a weight of its own, then pass trainable=False"
         return Finding(variable.call, message, why_no_fix=why)
     return Finding(variable.call, message, fix)
+
+
+def _saves_only_weights(module: Module) -> bool:
+    listed = filter(None, (argument(saver, "var_list", 0) for saver in module.calls("tensorflow.train.Saver")))
+    return any("tensorflow.trainable_variables" in flow.makers(module, each) for each in listed)
 
 
 def _only_fetches(module: Module, variable: Declaration) -> bool:
@@ -87,10 +101,10 @@ def _may_be_under_regularizer(module: Module, variable: Declaration) -> bool:
     """Also through a scope that a caller opens, or one that is given its regularizer later."""
     if not _takes_scope_regularizer(module, variable):
         return False
-    if _is_under_regularizer(module, variable) or program_mentions(module, "set_regularizer"):
+    if _is_under_regularizer(module, variable) or program_uses(module, "set_regularizer"):
         return True
     is_enclosed = module.function(variable.call) or scopes_around(module, variable.call)
-    return bool(is_enclosed) and program_has(module, "variable_scope", _opens_regularized_scope)
+    return bool(is_enclosed) and program_has(module, _opens_regularized_scope, "variable_scope")
 
 
 def _opens_regularized_scope(module: Module) -> bool:
@@ -100,7 +114,7 @@ def _opens_regularized_scope(module: Module) -> bool:
 def _freeze(variable: Declaration, edit: Editor) -> None:
     module, call = edit.module, variable.call
     dtype = argument(call, "dtype", 2)
-    if variable.is_get_variable and variable.initial is None and not (dtype and "int" in module.text(dtype)):
+    if variable.is_get_variable and variable.initial is None and not (dtype and "int" in ast.unparse(dtype)):
         # Otherwise a float counter starts at a random value.
         edit.add_argument(call, f"initializer={edit.name(V1 + '.zeros_initializer', call)}()")
     edit.set_keyword(call, "trainable", "False", variable.trainable_position)

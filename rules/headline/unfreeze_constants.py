@@ -1,7 +1,6 @@
 """contrib.graph_editor, used here to turn a frozen graph's constants back into variables, is gone."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,21 +11,22 @@ from tf2migrate.facts.graphs.variable_code import GET_VARIABLE, VARIABLE, calls_
 from tf2migrate.facts.keras import keras_version
 from tf2migrate.facts.tf1.lost_names import plan_of
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.names import V1, is_under
+from tf2migrate.semantic.programs import others_use, program_uses
 from tf2migrate.semantic.syntax import position
-from tf2migrate.semantic.value_flow import others_mention, program_mentions
-from tf2migrate.semantic.values import argument, constant, reads, targets, value_of
+from tf2migrate.semantic.values import argument, constant, last_word, value_of
 
 _CONTRIB, _SUPPORT = "tensorflow.contrib.graph_editor", "tf1_support.graph_editor"
 _REWIRES = ("swap_", "reroute_", "connect", "graph_replace")
-_INITIALIZES = r"variables_initializer|\.initializer\b|initialize_\w*variables|\.restore\(|Monitored|Supervisor"
+_INITIALIZES = ("variables_initializer", "initialize_", "restore", "Monitored", "Supervisor")
 
 
 @rule("TFM134", "unfreeze-constants")
 def check(module: Module) -> Iterator[Finding]:
     names = {reference.name for reference in module.references(_CONTRIB, _SUPPORT)}
     rewirings = module.calls(*(name for name in names if name.rpartition(".")[2].startswith(_REWIRES)))
-    if not (rewirings and module.calls(*VARIABLE, *GET_VARIABLE) and program_mentions(module, "import_graph_def")):
+    if not (rewirings and module.calls(*VARIABLE, *GET_VARIABLE) and program_uses(module, "import_graph_def")):
         return
     for call in module.calls(_CONTRIB + ".Graph", _SUPPORT + ".Graph"):
         match call.args:
@@ -36,7 +36,7 @@ def check(module: Module) -> Iterator[Finding]:
             ]:
                 message = "this rewires a copy of the graph, in which the new variables can't be initialized or trained"
                 yield Finding(call, message, Fix("rewire the graph itself", partial(_replace, call.args[0], graph)))
-    if "/Read/ReadVariableOp" in module.source.text and keras_version.in_graph(module):
+    if any("/Read/ReadVariableOp" in str(text.value) for text in module.strings) and keras_version.in_graph(module):
         for call in module.calls("tensorflow.Variable"):
             if position(call) > position(min(module.calls(*IMPORT_GRAPH), key=position, default=call)) and not argument(
                 call, "use_resource"
@@ -110,10 +110,10 @@ def _loops_fed_by(module: Module, loop: ast.For | ast.comprehension) -> list[ast
     assert whole is not None
     lists = [whole] if isinstance(whole, ast.expr) else []
     lists += [value_of(module, c.func.value) for c in calls_within(whole) if getattr(c.func, "attr", "") == "append"]  # type: ignore[attr-defined]
-    uses = [read for made in lists for target in targets(module, made) for read in reads(module, target)]
+    uses = [read for made in lists for home, read in flow.copies(module, made) if home is module]
     return [
         whole,
-        *(module.statement(use) for use in [*lists, *uses] if getattr(module.parent(use), "iter", None) is use),
+        *(module.statement(use) for use in uses if getattr(module.parent(use), "iter", None) is use),
     ]
 
 
@@ -140,8 +140,10 @@ def _pick_weights(test: ast.Compare, loop: ast.For | ast.comprehension, edit: Ed
 def _may_initialize(module: Module) -> bool:
     """An initializer that ran before the graph was frozen, in this same file, doesn't count."""
     freezes = module.calls(*FREEZES)
-    start = module.span(freezes[0])[1] if freezes and not module.function(freezes[0]) else 0
-    return re.search(_INITIALIZES, module.source.text[start:]) is not None or others_mention(module, _INITIALIZES)
+    start = position(freezes[0]) if freezes and not module.function(freezes[0]) else (0, 0)
+    later = {last_word(node) for node in module.nodes(ast.Attribute, ast.Name) if position(node) > start}
+    is_here = "initializer" in later or any(part in word for word in later for part in _INITIALIZES)
+    return is_here or others_use(module, *_INITIALIZES, in_part=True)
 
 
 def _first_run_after(module: Module, rewiring: ast.Call) -> tuple[ast.Call, ast.stmt] | None:

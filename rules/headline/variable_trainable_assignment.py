@@ -7,13 +7,20 @@ from functools import partial
 
 from tf2migrate.edit import retrace
 from tf2migrate.facts.graphs.step_counters import Declaration, declarations
-from tf2migrate.facts.graphs.variable_code import TEMPLATES, reached_calls
+from tf2migrate.facts.graphs.variable_code import GET_VARIABLE, TEMPLATES, VARIABLE, reached_calls
 from tf2migrate.facts.variables.owners import Owner, keras_kind, owner_kind
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import Callee, callee, class_of
 from tf2migrate.semantic.syntax import position
-from tf2migrate.semantic.value_flow import Callee, Site, callee, class_of, copies
-from tf2migrate.semantic.values import has_star_arguments, own_attributes, reads, value_of
+from tf2migrate.semantic.values import (
+    has_decorator,
+    has_star_arguments,
+    last_word,
+    value_of,
+    words_in,
+)
 
 _LISTS = ("tensorflow.trainable_variables", "tensorflow.global_variables", "tensorflow.get_collection")
 _LIST_ATTRIBUTES = ("variables", "trainable_variables", "weights", "trainable_weights")
@@ -23,9 +30,8 @@ _MESSAGE = "a tf.Variable's `trainable` is read-only, so this raises AttributeEr
 @rule("TFM135", "variable-trainable-assignment")
 def check(module: Module) -> Iterator[Finding]:
     stores = [node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store)]
-    variables = _variables(module) if stores else set()
     for store in stores:
-        if store.value not in variables or is_guarded(module, store):
+        if not _is_tf_variable(module, store.value) or is_guarded(module, store):
             continue
         earlier = [
             call for call in module.method_calls("minimize", "compute_gradients") if position(call) < position(store)
@@ -43,37 +49,23 @@ def check(module: Module) -> Iterator[Finding]:
             yield Finding(store, _MESSAGE, Fix("call set_trainable", partial(_call_helper, store)))
 
 
-def _variables(module: Module) -> set[ast.expr]:
-    """The expressions known to be a tf.Variable."""
-    single = [site for declaration in declarations(module) for site in copies(module, declaration.call)]
-    lists: list[ast.expr] = [*module.calls(*_LISTS)]
-    lists += [node for node in module.attributes(*_LIST_ATTRIBUTES) if _holds_tf_variables(module, node)]
-    lists += [
-        holder for home, node in single if isinstance(holder := home.parent(node), ast.List | ast.Tuple | ast.ListComp)
-    ]
-    if keras_kind(module, "keras") is Owner.KERAS2:
-        single += [Site(module, node) for node in module.attributes("kernel", "bias")]
-    for listed in lists:
-        single += _elements(module, listed)
-    return {node for _, node in single}
+def _is_tf_variable(module: Module, node: ast.expr) -> bool:
+    for home, made, path, _ in flow.sources(module, node).values:
+        if path:
+            is_listed = last_word(made) in _LIST_ATTRIBUTES and isinstance(made, ast.Attribute)
+            if home.called(made) in _LISTS or (is_listed and _holds_tf_variables(home, made.value)):
+                return True
+        elif home.called(made) in (*VARIABLE, *GET_VARIABLE) or (
+            getattr(made, "attr", "") in ("kernel", "bias") and keras_kind(home, "keras") is Owner.KERAS2
+        ):
+            return True
+    return False
 
 
-def _elements(module: Module, listed: ast.expr) -> Iterator[Site]:
-    for home, node in copies(module, listed):
-        holder = home.parent(node)
-        if isinstance(holder, ast.Subscript) and holder.value is node:
-            yield from _elements(home, holder) if isinstance(holder.slice, ast.Slice) else copies(home, holder)
-        elif isinstance(holder, ast.For) and holder.iter is node:
-            yield from (Site(home, read) for read in reads(home, holder.target))
-
-
-def _holds_tf_variables(module: Module, listed: ast.Attribute) -> bool:
-    made = value_of(module, listed.value)
-    if module.called(made) in (*TEMPLATES[:-1], "tensorflow.saved_model.load"):
+def _holds_tf_variables(module: Module, owner: ast.expr) -> bool:
+    if flow.makers(module, owner) & {*TEMPLATES[:-1], "tensorflow.saved_model.load"}:
         return True
-    enclosing = module.enclosing(listed, ast.ClassDef) if own_attributes(module, listed) else None
-    definition = (module, enclosing) if enclosing else class_of(module, made)
-    if definition:
+    if definition := class_of(module, owner):
         return owner_kind(*definition) in (Owner.MODULE, Owner.KERAS2)
     uses_keras = module.references("tensorflow.keras", "keras", "tf_keras")
     return bool(uses_keras) and keras_kind(module, uses_keras[0].name) is Owner.KERAS2
@@ -93,7 +85,7 @@ def _declared_just_before(module: Module, store: ast.Attribute) -> Declaration |
             between = block[block.index(first) + 1 : block.index(statement)]
             others = {module.statement(other.call) for other in declarations(module)}
             name = module.text(store.value)
-            if all(item in others and name not in module.text(item).split() for item in between):
+            if all(item in others and name not in ast.unparse(item).split() for item in between):
                 return declaration
     return None
 
@@ -122,10 +114,10 @@ def _traced_training(module: Module) -> Iterator[ast.expr]:
         holder = module.parent(use)
         if not isinstance(use, ast.expr) or not isinstance(holder, ast.FunctionDef | ast.Assign):
             continue
-        is_wrapped = any("on_toggle" in module.text(mark) for mark in getattr(holder, "decorator_list", ()))
+        is_wrapped = has_decorator(holder, "on_toggle")
         traced = callee(module, use) if isinstance(holder, ast.Assign) else Callee(module, holder)
         if is_wrapped or traced is None:
             continue
-        code = [traced.module.text(traced.function), *(m.text(c) for m, c in reached_calls(*traced[:2]))]
-        if any(re.search("GradientTape|trainable|minimize", text) for text in code):
+        code = [traced.function, *(call for _, call in reached_calls(*traced[:2]))]
+        if any(re.search("GradientTape|trainable|minimize", word) for part in code for word in words_in(part)):
             yield use

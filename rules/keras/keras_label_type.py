@@ -7,9 +7,10 @@ from functools import partial
 
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
-from tf2migrate.facts.models.keras_models import compile_calls, origins
+from tf2migrate.facts.models.keras_models import compile_calls
 from tf2migrate.facts.models.keras_uses import near_keras
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.values import argument, constant
 
 _INTEGER_TYPE = re.compile(r"""(?:\w+\.|['"])?u?int\d*['"]?$""")

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.facts.keras.keras_version import on_keras2
-from tf2migrate.facts.models.keras_models import base_homes, holds_layers, origins
+from tf2migrate.facts.models.keras_models import base_homes, holds_layers
 from tf2migrate.facts.models.keras_uses import near_keras
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.values import dotted
 
 _LISTS = ("variables", "trainable_variables", "non_trainable_variables")

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.facts.libraries.array_ranks import least_rank, shape_rank
+from tf2migrate.facts.era.dialect import is_being_migrated
+from tf2migrate.facts.libraries.array_ranks import ranks, shape_rank
 from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import value_of
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.values import last_word
 
 _CONVERSION = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?(.)")
 _MATH = [f"math.{name}" for name in ("ceil", "exp", "fabs", "floor", "isinf", "isnan", "log", "log10", "sqrt")]
@@ -16,12 +18,14 @@ _MATH = [f"math.{name}" for name in ("ceil", "exp", "fabs", "floor", "isinf", "i
 
 @rule("TFM309", "array-as-number")
 def check(module: Module) -> Iterator[Finding]:
-    if module.settings.target_version == "2.15":
+    if module.settings.target_version == "2.15" or not is_being_migrated(module):
         return
     for value in (*_converted(module), *_formatted(module), *_stored_as_elements(module)):
-        if least_rank(module, value) and will_break(module, value):
+        found = ranks(module, value)
+        if any(rank and rank.least and not rank.is_tensor for rank in found) and will_break(module, value):
+            is_array = all(rank and not rank.is_tensor for rank in found)
             message = "NumPy no longer takes an array of one element for a number"
-            yield Finding(value, message, Fix("take its item", partial(_take_item, value)))
+            yield Finding(value, message, Fix("take its item", partial(_take_item, value, is_array)))
 
 
 def _converted(module: Module) -> Iterator[ast.expr]:
@@ -45,19 +49,22 @@ def _stored_as_elements(module: Module) -> Iterator[ast.expr]:
         match node.targets:
             case [ast.Subscript(value=array, slice=index)]:
                 parts = index.elts if isinstance(index, ast.Tuple) else [index]
-                rank = shape_rank(module, value_of(module, array))
-                if rank == len(parts) and all(_is_integer(module, part) for part in parts):
+                is_element = all(_is_integer(module, part) for part in parts)
+                if is_element and {shape_rank(*made) for made in flow.origins(module, array)} == {len(parts)}:
                     yield node.value
 
 
 def _is_integer(module: Module, index: ast.expr) -> bool:
-    if isinstance(index, ast.Name):
-        loops = [module.parent(binding) for binding in module.bindings(index)]
-        counts = (isinstance(loop, ast.For) and module.text(loop.iter).startswith("range(") for loop in loops)
-        return bool(loops) and all(counts)
-    return isinstance(index, ast.Constant) and type(index.value) is int
+    made = flow.sources(module, index).values
+    return bool(made) and all(
+        last_word(getattr(node, "func", None)) == "range" if path else type(getattr(node, "value", None)) is int
+        for _, node, path, _ in made
+    )
 
 
-def _take_item(value: ast.expr, edit: Editor) -> None:
+def _take_item(value: ast.expr, is_array: bool, edit: Editor) -> None:
+    if not is_array:  # it may also be a plain number
+        edit.wrap(value, f"{edit.name('numpy.asarray', value)}(", ").item()")
+        return
     is_atom = isinstance(value, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
     edit.wrap(value, "" if is_atom else "(", ".item()" if is_atom else ").item()")

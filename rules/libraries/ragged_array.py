@@ -6,8 +6,9 @@ from functools import partial
 
 from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.callers import passed_for
-from tf2migrate.semantic.values import dotted, value_of
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.programs import program_uses
+from tf2migrate.semantic.values import dotted
 
 
 @rule("TFM308", "ragged-array")
@@ -15,17 +16,15 @@ def check(module: Module) -> Iterator[Finding]:
     for call in module.calls("numpy.array"):
         if len(call.args) != 1 or call.keywords or not isinstance(call.args[0], ast.Name | ast.Call):
             continue
-        # Following a parameter reads other files, so it is kept for functions that hand out batches.
-        function = module.enclosing(call, ast.FunctionDef)
-        given = passed_for(module, call.args[0]) if function and "batch" in function.name.lower() else ()
-        if any(_is_zipped_examples(*site) for site in [(module, call.args[0]), *given]) and will_break(module, call):
+        made = flow.origins(module, call.args[0]) if program_uses(module, "zip") else ()
+        if any(_is_zipped_examples(*site) for site in made) and will_break(module, call):
             message = "NumPy made an array of objects from pairs of unlike shapes, and now raises ValueError"
             yield Finding(call, message, Fix("fall back to dtype=object", partial(_use_fallback, call)))
 
 
 def _is_zipped_examples(module: Module, value: ast.expr) -> bool:
     """`list(zip(x, y))`, in a module that takes such pairs apart again with `zip(*batch)`."""
-    match value_of(module, value):
+    match value:
         case ast.Call(func=ast.Name(id="list"), args=[ast.Call(func=zipper, args=[_, _, *_])]) if (
             dotted(zipper) == "zip"
         ):

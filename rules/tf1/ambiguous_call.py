@@ -41,4 +41,4 @@ def _conflict(module: Module) -> str | None:
 def _says_rate(module: Module, call: ast.Call) -> bool:
     """`1 - keep_prob`, as someone who had TF2 in mind writes it."""
     second = argument(call, "rate", 1)
-    return isinstance(second, ast.BinOp) and "keep" in module.text(second.right)
+    return isinstance(second, ast.BinOp) and "keep" in ast.unparse(second.right)

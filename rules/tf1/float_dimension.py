@@ -1,59 +1,92 @@
 """A shape holds a float such as `width / 2`, which TF1 took if it was whole."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.callers import passed_for
-from tf2migrate.semantic.values import argument, value_of
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.values import argument
 
-_SHAPE_POSITIONS = {
-    "tensorflow.get_variable": 1,
-    "tensorflow.get_local_variable": 1,
-    "tensorflow.placeholder": 1,
-    "tensorflow.placeholder_with_default": 1,
-    "tensorflow.ensure_shape": 1,
-    "tensorflow.TensorShape": 0,
-    "tensorflow.TensorSpec": 0,
+_SHAPE = {
+    **dict.fromkeys(
+        ("get_variable", "get_local_variable", "placeholder", "placeholder_with_default", "ensure_shape"), 1
+    ),
+    **dict.fromkeys(("TensorShape", "TensorSpec"), 0),
 }
-_CELLS = [f"tensorflow.nn.rnn_cell.{name}Cell" for name in ("BasicLSTM", "BasicRNN", "GRU", "LSTM")]
+# Function -> the keyword and position of each argument that holds sizes.
+_SIZES = {
+    **{f"tensorflow.{name}": [("shape", position)] for name, position in _SHAPE.items()},
+    **{f"tensorflow.nn.rnn_cell.{name}Cell": [("num_units", 0)] for name in ("BasicLSTM", "BasicRNN", "GRU", "LSTM")},
+    **{
+        f"tensorflow.layers.conv{kind}": [("kernel_size", 2), ("strides", 3)]
+        for kind in ("1d", "2d", "3d", "2d_transpose")
+    },
+    **{
+        f"tensorflow.layers.{kind}_pooling{rank}d": [("pool_size", 1), ("strides", 2)]
+        for kind in ("max", "average")
+        for rank in "123"
+    },
+}
 _GIVE_FLOATS = {"numpy.ceil", "numpy.floor", "numpy.sqrt", "math.sqrt", "math.pow"}
+_MESSAGE = "TF2 refuses a float as a dimension"
+
+
+class _IsFloat(flow.Domain):
+    def of(self, made: flow.Value) -> Hashable | flow.Derived:
+        match None if made.path else made.node:
+            case None:
+                return None
+            case ast.Constant(value=int() | float() as number):
+                return isinstance(number, float)
+            case ast.Call(func=ast.Name(id="int" | "len" | "float" as name)):
+                return name == "float"
+            case ast.Call(args=[first, *_]) as call if made.module.called(call) in _GIVE_FLOATS:
+                return not isinstance(first, ast.List | ast.Tuple) or None
+        sides = flow.operation(made)
+        if sides is None:
+            return None
+        return isinstance(sides[1], ast.Div) or flow.derived(lambda *two: True in two, sides[0], sides[2])
+
+
+_IS_FLOAT = _IsFloat()
 
 
 @rule("TFM220", "float-dimension")
 def check(module: Module) -> Iterator[Finding]:
-    for call, shape in _shapes(module):
-        listed = value_of(module, shape)
-        for size in listed.elts if isinstance(listed, ast.List | ast.Tuple) else [shape]:
-            is_required = module.called(call) == "tensorflow.get_variable" and size is not shape
-            given = passed_for(module, size) if is_required else ()
-            if dialect_of(module) is Dialect.TF1 and any(_is_float(*site) for site in [(module, size), *given]):
-                yield Finding(size, "TF2 refuses a float as a dimension", Fix("convert it", partial(_convert, size)))
-
-
-def _shapes(module: Module) -> Iterator[tuple[ast.Call, ast.expr]]:
-    found = [
-        (c, argument(c, "shape", _SHAPE_POSITIONS[module.called(c) or ""])) for c in module.calls(*_SHAPE_POSITIONS)
+    shapes = [
+        (argument(call, *place), name) for name in _SIZES for call in module.calls(name) for place in _SIZES[name]
     ]
-    found += [(call, argument(call, "shape", 0)) for call in module.method_calls("set_shape")]
-    found += [(call, argument(call, "num_units", 0)) for call in module.calls(*_CELLS)]
-    return ((call, shape) for call, shape in found if shape)
+    shapes += [(argument(call, "shape", 0), "") for call in module.method_calls("set_shape")]
+    found: dict[object, Finding] = {}
+    for shape, name in shapes if shapes and dialect_of(module) is Dialect.TF1 else ():
+        # A variable's dimensions can't be None, so converting one is right whatever it holds.
+        found.update((each.at, each) for each in (_floats(module, shape, name.endswith("variable")) if shape else ()))
+    return iter(found.values())
 
 
-def _is_float(module: Module, node: ast.expr, depth: int = 6) -> bool:
-    match value_of(module, node):
-        case ast.BinOp(op=ast.Div()):
-            return True
-        case ast.BinOp(left=left, right=right) if depth:
-            return _is_float(module, left, depth - 1) or _is_float(module, right, depth - 1)
-        case ast.Constant(value=float()):
-            return True
-        case ast.Call(args=[first, *_]) as call:
-            return module.called(call) in _GIVE_FLOATS and not isinstance(first, ast.List | ast.Tuple)
-    return False
+def _floats(module: Module, shape: ast.expr, is_required: bool) -> Iterator[Finding]:
+    made = flow.origins(module, shape)
+    lists = [node for home, node in made if home is module and isinstance(node, ast.List | ast.Tuple)]
+    sizes = [size for each in lists for size in each.elts if not isinstance(size, ast.Starred)]
+    found = [(size, answers) for size in [*sizes, shape] if True in (answers := flow.infer(module, size, _IS_FLOAT))]
+    for size, answers in found:
+        is_number = None not in answers or (is_required and size is not shape)
+        yield _finding(size, is_number, Fix("convert it", partial(_wrap, size, "int(", ")")))
+    if not found and True in (answers := flow.infer(module, shape, _IS_FLOAT, flow.EACH)):
+        each = partial(_wrap, shape, "[int(size) for size in ", "]")
+        yield _finding(
+            shape,
+            (is_required or None not in answers) and not isinstance(shape, ast.IfExp),
+            Fix("convert its sizes", each),
+        )
 
 
-def _convert(size: ast.expr, edit: Editor) -> None:
-    edit.wrap(size, "int(", ")")
+def _finding(node: ast.expr, is_number: bool, fix: Fix) -> Finding:
+    why = "it may also be something that isn't a number, such as None; call int() where the float is made"
+    return Finding(node, _MESSAGE, fix) if is_number else Finding(node, _MESSAGE, why_no_fix=why)
+
+
+def _wrap(node: ast.expr, before: str, after: str, edit: Editor) -> None:
+    edit.wrap(node, before, after)

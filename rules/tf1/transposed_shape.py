@@ -1,15 +1,15 @@
 """A transposed convolution no longer takes its static batch size from `output_shape`."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import argument, reads, targets, value_of
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.values import argument, call_receiving, last_word, value_of
 
 _FUNCTIONS = [f"tensorflow.nn.{name}_transpose" for name in ("conv1d", "conv2d", "atrous_conv2d")]
-_MOST_STEPS_FOLLOWED = 3
 
 
 @rule("TFM219", "transposed-shape")
@@ -27,22 +27,23 @@ def _is_static(module: Module, shape: ast.expr) -> bool:
     batch = value_of(module, value.elts[0]) if isinstance(value, ast.List | ast.Tuple) and value.elts else value
     is_computed = any((module.called(node) or "").startswith("tensorflow") for node in ast.walk(batch))
     calls = [node for node in ast.walk(shape) if isinstance(node, ast.Call)]
-    return not is_computed and all(module.text(call.func).endswith(("int", "shape", "as_list")) for call in calls)
+    return not is_computed and all(last_word(call.func).endswith(("int", "shape", "as_list")) for call in calls)
 
 
 def _shape_is_read(module: Module, call: ast.Call) -> bool:
-    values: list[ast.expr] = [call]
-    for _ in range(_MOST_STEPS_FOLLOWED):
-        uses = [read for value in values for stored in targets(module, value) for read in reads(module, stored)]
-        attributes = [parent.attr for use in uses if isinstance(parent := module.parent(use), ast.Attribute)]
-        if "set_shape" in attributes:
-            return False
-        if "shape" in attributes or "get_shape" in attributes:
-            return True
-        statements = [module.statement(use) for use in uses]
-        values = [statement.value for statement in statements if isinstance(statement, ast.Assign)]
-        values = [value for value in values if module.called(value) != "tensorflow.reshape"]
-    return False
+    def attributes(derive: Callable[[Module, ast.expr], list[ast.AST]] | None) -> set[str]:
+        return {last_word(home.parent(node)) for home, node in flow.sinks(module, call, derive=derive).sites}
+
+    return "set_shape" not in attributes(None) and bool({"shape", "get_shape"} & attributes(_with_same_batch))
+
+
+def _with_same_batch(module: Module, node: ast.expr) -> list[ast.AST]:
+    """What is computed from the value and keeps its batch size."""
+    call = call_receiving(module, node)
+    is_operation = (
+        call and (module.called(call) or "").startswith("tensorflow.nn.") and module.called(call) not in _FUNCTIONS
+    )
+    return [call] if call and is_operation else flow.arithmetic_on(module, node)
 
 
 def _reshape(call: ast.Call, shape: ast.expr, edit: Editor) -> None:

@@ -7,7 +7,8 @@ from tf2migrate.api import support_modules
 from tf2migrate.api.support_modules import PACKAGE, Options
 from tf2migrate.facts.tf1.lost_names import current_meanings
 from tf2migrate.rule import Finding, Module, rule
-from tf2migrate.semantic.values import argument, constant, reads, targets
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.values import argument, constant
 
 _UNKNOWN = object()
 _ESTIMATORS = (f"{PACKAGE}.estimator", f"{PACKAGE}.tpu")
@@ -20,8 +21,8 @@ def check(module: Module) -> Iterator[Finding]:
         if call is None:
             continue
         yield from _check_call(module, call, name)
-        for holder in (call, *(read for stored in targets(module, call) for read in reads(module, stored))):
-            method = module.parent(holder)
+        for home, holder in flow.copies(module, call) if name.rpartition(".")[2][0].isupper() else ():
+            method = module.parent(holder) if home is module else None
             if isinstance(method, ast.Attribute) and (method_call := module.call_of(method)):
                 yield from _check_call(module, method_call, f"{name}.{method.attr}")
 

@@ -20,7 +20,7 @@ print(int(sess.run(tf.argmax(y, 1))), int(np.argmax(out, axis=-1)))
 """,
         "2% [2.] -4.0 3.0 2.0 [0. 4.]\n0 0",
     ),
-    "a model's parameters, in a callback and from outside": (
+    "a model's parameters, in a method and from outside": (
         """
 class Model:
     def __init__(self):
@@ -33,7 +33,8 @@ class Model:
 model = Model()
 optimizer = tf.contrib.opt.ScipyOptimizerInterface(model.loss)
 sess.run(model.rate.initializer)
-optimizer.minimize(sess, fetches=[model.loss, model.rate], loss_callback=model.report)
+optimizer.minimize(sess)
+model.report(*sess.run([model.loss, model.rate]))
 rate = sess.run(model.rate)
 rate = np.exp(rate)
 print(model.line, 'error %.0f%%' % (np.abs(rate - 2) * 100))
@@ -117,15 +118,6 @@ def test_scikit_learns_keywords_are_renamed(project):
     program = project(f"{HEAD}from sklearn.manifold import TSNE\ntsne = TSNE(2, n_iter=500)\n")
     program.fix()
     assert "TSNE(2, max_iter=500)" in program.read()
-
-
-def test_a_class_count_from_mnist_labels_is_an_int(project):
-    program = project(
-        f"{HEAD}from tensorflow.examples.tutorials.mnist import input_data\n"
-        "labels = input_data.read_data_sets('data').train.labels\nclasses = np.max(labels) + 1\n"
-    )
-    program.fix()
-    assert "classes = int(np.max(labels)) + 1" in program.read()
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf2migrate.edit.editor import Editor
 from tf2migrate.semantic.module import Module
@@ -23,5 +22,5 @@ def remove_orphaned_imports(edit: Editor, names_once_read: set[str]) -> None:
 
 def _is_wanted(module: Module, name: str) -> bool:
     """Named in a string (`__all__`, an annotation), or taken from here by another module."""
-    quoted = re.search(rf"""['"]{name}['".]""", module.source.text)
-    return quoted is not None or module.source.is_notebook or module.project.graph.is_imported_from(module.path, name)
+    is_quoted = any(str(text.value).partition(".")[0] == name for text in module.strings)
+    return is_quoted or module.source.is_notebook or module.project.graph.is_imported_from(module.path, name)

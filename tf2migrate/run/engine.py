@@ -16,7 +16,7 @@ from tf2migrate.edit.unused import remove_orphaned_imports
 from tf2migrate.errors import DEBUG_VARIABLE, CannotFix
 from tf2migrate.rule import Finding, Rule, Stage
 from tf2migrate.run.diagnostics import Diagnostic
-from tf2migrate.run.registry import INTERNAL_ERROR, UNREADABLE
+from tf2migrate.run.registry import INTERNAL_ERROR, LIMIT, UNREADABLE
 from tf2migrate.semantic.module import Module
 from tf2migrate.source.noqa import silenced
 from tf2migrate.source.text import Source, SourceError
@@ -98,7 +98,14 @@ def check(module: Module, rules: Sequence[Rule]) -> list[Diagnostic]:
             diagnostics += [found.diagnostic(module.source) for found in find(module, rule)]
         except RuleCrash as crash:
             diagnostics.append(crash.diagnostic(module.path))
-    return diagnostics
+    return diagnostics + [found.diagnostic(module.source) for found in _limits(module)]
+
+
+def _limits(module: Module) -> Iterator[Found]:
+    for what, (start, end) in module.limits.items():
+        if not silenced(module.source, start, end, LIMIT.code):
+            finding = Finding((start, end), f"{what}, so a fault here may be missed", note=True)
+            yield Found(LIMIT, finding, start, end)
 
 
 def fix(module: Module, rules: Sequence[Rule], *, once: bool = False) -> Fixed:
@@ -115,7 +122,7 @@ def fix(module: Module, rules: Sequence[Rule], *, once: bool = False) -> Fixed:
             batch.add(editor, "")
         edits = batch.edits
         if not edits:
-            return Fixed(module, passes, applied, remaining)
+            return Fixed(module, passes, applied, [*remaining, *_limits(module)])
         culprit = "the fix of " + ", ".join(sorted({code for _, code in edits}))
         if len(passes) == _MOST_PASSES:
             raise RuleCrash(culprit, RuntimeError("it keeps changing the file"))

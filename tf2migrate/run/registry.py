@@ -21,12 +21,15 @@ def _always_on(code: str, name: str, summary: str) -> Rule:
 
 UNREADABLE = _always_on("TFM001", "unreadable-file", "A file or a notebook cell can't be read or parsed.")
 INTERNAL_ERROR = _always_on("TFM002", "internal-error", "A rule failed on a file, which is a bug in tf2migrate.")
+LIMIT = _always_on("TFM003", "analysis-limit", "An analysis stopped short, so a fault may have been missed.")
 
 
 @cache
 def all_rules() -> list[Rule]:
     modules = [import_module(f"{_PACKAGE}.{path.parent.name}.{path.stem}") for path in _FOLDER.glob("*/[!_]*.py")]
-    return sorted([UNREADABLE, INTERNAL_ERROR, *(module.check for module in modules)], key=lambda found: found.code)
+    return sorted(
+        [UNREADABLE, INTERNAL_ERROR, LIMIT, *(module.check for module in modules)], key=lambda found: found.code
+    )
 
 
 def find_rule(word: str) -> Rule:

@@ -1,7 +1,6 @@
 """Which of a project's files import which.
 
-Imports are found in the text, without parsing, so that checking one file doesn't cost a parse of the whole
-project. An import quoted in a docstring adds an edge, which only widens the evidence that is looked at.
+Imports are found in the code without parsing it, so that checking one file doesn't cost a parse of the whole project.
 """
 
 from __future__ import annotations
@@ -68,11 +67,13 @@ def reachable(start: Iterable[Path], neighbours: Callable[[Path], Iterable[Path]
 
 
 class ImportGraph:
-    def __init__(self, root: Path, text: Callable[[Path], str], known: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, root: Path, text: Callable[[Path], str], code: Callable[[Path], str], known: Iterable[Path] = ()
+    ) -> None:
         # One object for each file, because comparing two equal Paths is slow and dictionaries try identity first.
         self._paths = {str(path): path for path in known}
         self.root = root
-        self._text = text
+        self._text, self._code = text, code
         self.statements = cache(self._statements)
         self.edges = cache(self._edges)
         self.imports = cache(self._imports)
@@ -101,7 +102,7 @@ class ImportGraph:
         """Whether another module may take `name` from this one, so that it is in use even if unread here."""
         stem = module_stem(path)
         for importer in self.importers(path):
-            text = self._text(importer)
+            text = self._code(importer)
             for statement in self.statements(importer):
                 found = self.find(importer, statement.module, statement.level)
                 taken = name in statement.names or ("*" in statement.names and re.search(rf"\b{name}\b", text))
@@ -113,7 +114,7 @@ class ImportGraph:
         return False
 
     def _statements(self, path: Path) -> list[Import]:
-        return scan_imports(self._text(path))
+        return scan_imports(self._code(path))
 
     def _edges(self, path: Path) -> list[Found]:
         """Every project file that this one's imports run, the packages on the way included."""
@@ -144,7 +145,7 @@ class ImportGraph:
     def _files_importing(self) -> dict[str, list[Path]]:
         by_word = defaultdict(list)
         for path in self.files:
-            statements = self.statements(path)
+            statements = scan_imports(self._text(path))  # with the quoted ones, which `imports` then weeds out
             for word in {word for item in statements for word in (*item.module.split("."), *item.names)}:
                 by_word[word].append(path)
         return by_word

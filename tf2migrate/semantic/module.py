@@ -25,6 +25,8 @@ class Module(Syntax):
         self.project = project
         self.settings = project.settings
         self._memo: dict[Callable[..., Any], Any] = {}
+        # Where an analysis stopped short, and why. The user is told of each.
+        self.limits: dict[str, tuple[int, int]] = {}
 
     @cached_property
     def names(self) -> Names:
@@ -42,6 +44,9 @@ class Module(Syntax):
             known[analyse] = analyse(self)
         result: T = known[analyse]
         return result
+
+    def reached_limit(self, at: ast.AST | None, what: str) -> None:
+        self.limits.setdefault(what, self.span(at) if hasattr(at, "lineno") else (0, 0))
 
     def qualname(self, node: ast.AST) -> str | None:
         """The installed thing that a dotted expression or import alias names: `tensorflow.compat.v1.Session`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
@@ -18,6 +19,22 @@ from tf2migrate.source.text import Source, SourceError
 T = TypeVar("T")
 # An indexed tree takes about 45 bytes for each character of source.
 _MOST_CHARACTERS_PARSED = 1_900_000
+# Finds comments and strings without parsing, which is the point: it tells which files need no parse.
+_PROSE = re.compile(
+    r"""\#[^\n]*|'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''|\"\"\"[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*\"\"\""""
+    r"""|'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\\\n]*(?:\\.[^"\\\n]*)*\"""",
+    re.S,
+)
+
+
+def _unless_prose(match: re.Match[str]) -> str:
+    """A string of one word may be a key or a name, and one with braces may be an f-string that holds code."""
+    text = match[0]
+    if text[0] == "#":
+        return ""
+    if "f" in match.string[match.start() - 2 : match.start()].lower() and "{" in text:
+        return text.replace("import", "")
+    return '""' if " " in text or "\n" in text else text
 
 
 class Project:
@@ -29,9 +46,10 @@ class Project:
         self.settings = settings
         self.root = settings.root
         self.selected = frozenset(selected)
-        self.graph = ImportGraph(self.root, self.text, self.selected)
+        self.graph = ImportGraph(self.root, self.text, self.code, self.selected)
         self._overlay = overlay or {}
         self._texts: dict[Path, str] = {}
+        self._code: dict[Path, str] = {}
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._modules: OrderedDict[Path, Module] = OrderedDict()
         self._characters_parsed = 0
@@ -50,12 +68,18 @@ class Project:
                 self._texts[path] = ""
         return self._texts[path]
 
+    def code(self, path: Path) -> str:
+        """The text without its comments, docstrings and other prose."""
+        if path not in self._code:
+            self._code[path] = _PROSE.sub(_unless_prose, self.text(path))
+        return self._code[path]
+
     def mentions(self, path: Path, *words: str) -> bool:
-        """Whether the file's text holds any of these; much cheaper than a regular expression, let alone a parse."""
+        """Whether the file's code holds any of these, and so is worth parsing. It never decides a finding."""
         key = (path, words)
         if key not in self._mentions:
             text = self.text(path)
-            self._mentions[key] = any(word in text for word in words)
+            self._mentions[key] = any(word in text and word in self.code(path) for word in words)
         return self._mentions[key]
 
     def load(self, path: Path) -> Module:
@@ -105,7 +129,7 @@ class Project:
             submodule = self.graph.submodule(path, name)
             # Also the answer while a cycle of imports is being followed.
             self._memo[key] = Target("", submodule) if submodule else None
-            text = self.text(path) if path.suffix == ".py" else ""
+            text = self.code(path) if path.suffix == ".py" else ""
             if f"\ndef {name}(" in text or f"\nclass {name}(" in text or f"\nclass {name}:" in text:
                 self._memo[key] = Target(name, path)
                 return Target(name, path)

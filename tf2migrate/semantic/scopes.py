@@ -8,6 +8,7 @@ from typing import Any
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _OPENS_SCOPE = frozenset({*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef})
 _BINDS_ITS_NAME = frozenset({ast.ExceptHandler, ast.MatchAs, ast.MatchStar})
 _SPECIAL = _OPENS_SCOPE | _BINDS_ITS_NAME | {ast.alias, ast.arg, ast.Global, ast.Nonlocal}
@@ -70,7 +71,10 @@ class Index:
         # Each read of a name, and the scope that it is read in.
         self.loads: defaultdict[str, list[ast.Name]] = defaultdict(list)
         self.name_scopes: dict[ast.AST, Scope] = {}
+        self._nonlocal: list[tuple[ast.AST, str, Scope]] = []
         self._walk(tree)
+        for node, name, outer in self._nonlocal:
+            outer.owner(name).bindings.setdefault(name, []).append(node)
 
     def _walk(self, tree: ast.Module) -> None:
         parents, by_type, loads, name_scopes = self.parents, self.by_type, self.loads, self.name_scopes
@@ -139,6 +143,11 @@ class Index:
         if isinstance(scope.node, COMPREHENSIONS) and isinstance(self.parents[node], ast.NamedExpr):
             while scope.parent and isinstance(scope.node, COMPREHENSIONS):
                 scope = scope.parent
-        if name in scope.declared and scope.parent:
-            scope = self.top if isinstance(scope.declared[name], ast.Global) else scope.parent.owner(name)
-        scope.bindings.setdefault(name, []).append(node)
+        if isinstance(scope.declared.get(name), ast.Nonlocal) and scope.parent:
+            self._nonlocal.append((node, name, scope.parent))  # its owner may bind the name further down
+        else:
+            (self.top if name in scope.declared else scope).bindings.setdefault(name, []).append(node)
+
+
+def position(node: Any) -> tuple[int, int]:
+    return node.lineno, node.col_offset

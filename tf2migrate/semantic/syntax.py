@@ -6,20 +6,22 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from tf2migrate.semantic.scopes import COMPREHENSIONS, FUNCTIONS, Index, Scope, bound_name
+from tf2migrate.semantic.reaching import Reaching
+from tf2migrate.semantic.scopes import COMPREHENSIONS, FUNCTIONS, LOOPS, Index, Scope, bound_name, position
 from tf2migrate.source.text import Source
 
 N = TypeVar("N", bound=ast.AST)
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-LOOPS = (ast.For, ast.AsyncFor, ast.While)
-# Past this many assignments of one name, working out which reach a use costs more than it tells.
-_MOST_ORDERED_BINDINGS = 200
+__all__ = ["LOOPS", "Function", "Syntax", "end_position", "position"]
 
 
-def position(node: Any) -> tuple[int, int]:
-    return node.lineno, node.col_offset
+class _Variable(NamedTuple):
+    """One name of one scope: the bindings that each read may see, and the reads that may see each binding."""
+
+    bindings: dict[ast.AST, list[ast.AST]]
+    reads: dict[ast.AST, list[Any]]
 
 
 def end_position(node: Any) -> tuple[int, int]:
@@ -31,6 +33,8 @@ class Syntax:
         self.source = source
         self.tree = source.parse()
         self.index = Index(self.tree)
+        self._owners: dict[str, dict[Scope, list[ast.AST]]] = {}
+        self._variables: dict[tuple[Scope, str], _Variable] = {}
 
     def nodes(self, *kinds: type[N]) -> list[N]:
         """Every node of these exact types, each type in source order."""
@@ -112,21 +116,20 @@ class Syntax:
 
     def bindings(self, name: ast.Name) -> list[ast.AST]:
         """The nodes that may have given this name its value: stored Names, args, import aliases, defs, classes."""
-        scope = self.index.name_scopes[name]
-        owner = scope.owner(name.id)
+        owner = self.index.name_scopes[name].owner(name.id)
         found = owner.bindings.get(name.id, [])
-        while scope.parent and scope is not owner and isinstance(scope.node, COMPREHENSIONS):
-            scope = scope.parent
-        if scope is owner and 1 < len(found) <= _MOST_ORDERED_BINDINGS and not isinstance(scope.node, COMPREHENSIONS):
-            return self._reaching(name, found, owner)
-        return found
+        if len(found) < 2:
+            return found
+        read = name if isinstance(name.ctx, ast.Load) else self.index.parents[name]
+        return self._variable(owner, name.id).bindings.get(read, found)
 
     def uses(self, binding: ast.AST) -> list[ast.Name]:
         """The reads that may see this binding."""
-        name = bound_name(binding)
-        owner = self.index.name_scopes[binding].owner(name)
-        reads = [read for read in self.index.loads.get(name, ()) if self.index.name_scopes[read].owner(name) is owner]
-        return reads if len(owner.bindings.get(name, ())) == 1 else [r for r in reads if binding in self.bindings(r)]
+        return [read for read in self._reads(binding) if isinstance(read, ast.Name)]
+
+    def updates(self, binding: ast.AST) -> list[ast.AugAssign]:
+        """The statements such as `x += 1` that may see this binding."""
+        return [read for read in self._reads(binding) if isinstance(read, ast.AugAssign)]
 
     def assigned(self, target: ast.AST) -> ast.expr | None:
         """The expression that a plain assignment stores in this target, also in `a, b = x, y`."""
@@ -144,42 +147,56 @@ class Syntax:
         """Whether any scope binds or reads this name, so that a new import or variable can't take it."""
         return name in self.index.loads or name in self._bound_names
 
-    def _reaching(self, use: ast.Name, bindings: list[ast.AST], scope: Scope) -> list[ast.AST]:
-        around = list(self.ancestors(use))
-        blocks = {id(self.block(outer)) for outer in around if isinstance(outer, ast.stmt)}
-        reaching: list[ast.AST] = []
-        later: list[ast.AST] = []
-        from_other_scopes: list[ast.AST] = []
-        certain_from = (0, 0)
-        for binding in bindings:
-            statement = self.statement(binding)
-            simple = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Import | ast.ImportFrom)
-            if not isinstance(binding, ast.arg) and self.index.name_scopes[binding] is not scope:
-                from_other_scopes.append(binding)
-            elif end_position(statement if simple else binding) > position(use):
-                later.append(binding)
-            elif self._always_binds(binding, statement, simple, blocks):
-                reaching, certain_from = [binding], position(binding)
-            else:
-                reaching.append(binding)
-        loops = [outer for outer in around if isinstance(outer, LOOPS) and position(outer) > certain_from]
-        repeated = [binding for binding in later if loops and self.contains(loops[-1], binding)]
-        return reaching + repeated + from_other_scopes
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """The names, attributes and keywords that the code uses, and the words of its imports."""
+        imported = [alias.name for alias in self.nodes(ast.alias)]
+        imported += [statement.module or "" for statement in self.nodes(ast.ImportFrom)]
+        keywords = (keyword.arg for keyword in self.nodes(ast.keyword) if keyword.arg)
+        return frozenset((*self.index.loads, *self._attributes, *keywords, *".".join(imported).split(".")))
 
-    def _always_binds(self, binding: ast.AST, statement: ast.stmt, simple: bool, blocks: set[int]) -> bool:
-        """Whether every path to the use, which lies in `blocks`, passes this binding."""
-        if isinstance(self.parent(binding), ast.NamedExpr):
-            return False
-        if isinstance(statement, ast.For | ast.AsyncFor):
-            return id(statement.body) in blocks
-        if not (simple or statement is binding or isinstance(statement, ast.With)):
-            return False
-        while id(self.block(statement)) not in blocks:
-            outer = self.parent(statement)
-            if not isinstance(outer, ast.With):
-                return False
-            statement = outer
-        return True
+    @cached_property
+    def strings(self) -> list[ast.Constant]:
+        """The string literals that are values, which a docstring is not."""
+        found = (node for node in self.nodes(ast.Constant) if isinstance(node.value, str))
+        return [node for node in found if not isinstance(self.index.parents[node], ast.Expr)]
+
+    def _reads(self, binding: ast.AST) -> list[Any]:
+        name = bound_name(binding)
+        owner = self.index.name_scopes[binding].owner(name)
+        if len(owner.bindings.get(name, ())) < 2:
+            return self._reads_by_owner(name).get(owner, [])
+        return self._variable(owner, name).reads.get(binding, [])
+
+    def _reads_by_owner(self, name: str) -> dict[Scope, list[ast.AST]]:
+        if name not in self._owners:
+            grouped = self._owners[name] = defaultdict(list)
+            for read in self.index.loads.get(name, ()):
+                grouped[self.index.name_scopes[read].owner(name)].append(read)
+        return self._owners[name]
+
+    def _variable(self, owner: Scope, name: str) -> _Variable:
+        if (owner, name) not in self._variables:
+            bindings, reads = owner.bindings[name], self._reads_by_owner(name).get(owner, [])
+            # What a nested function binds or reads, it may do at any time.
+            is_ordered = not isinstance(owner.node, (ast.Lambda, *COMPREHENSIONS))
+            own = [each for each in bindings if is_ordered and self._runs_in(each, owner)]
+            nested = set(bindings).difference(own)
+            in_order = [read for read in reads if is_ordered and self._runs_in(read, owner)]
+            seen = Reaching(self.index.parents, owner.node, own, in_order).seen if is_ordered else {}
+            variable = self._variables[owner, name] = _Variable({}, defaultdict(list))
+            updates = [holder for each in bindings if isinstance(holder := self.parent(each), ast.AugAssign)]
+            for read in (*reads, *updates):
+                variable.bindings[read] = sorted(seen[read] | nested, key=position) if read in seen else bindings
+                for binding in variable.bindings[read]:
+                    variable.reads[binding].append(read)
+        return self._variables[owner, name]
+
+    def _runs_in(self, node: ast.AST, owner: Scope) -> bool:
+        scope = self.index.name_scopes[node]
+        while scope.parent and scope is not owner and isinstance(scope.node, COMPREHENSIONS):
+            scope = scope.parent
+        return scope is owner
 
     @cached_property
     def _attributes(self) -> dict[str, list[ast.Attribute]]:

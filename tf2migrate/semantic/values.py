@@ -1,4 +1,7 @@
-"""Arguments of calls, and the values of simple expressions."""
+"""What is written at one place: a call's arguments, a literal, or the one assignment behind a name.
+
+For fixes that quote or edit that code. What a value may be at run time is a question for `flow`.
+"""
 
 from __future__ import annotations
 
@@ -33,20 +36,43 @@ def dotted(node: ast.AST) -> str | None:
 
 def own_attributes(module: Syntax, node: ast.Attribute) -> list[ast.Attribute]:
     """For `self.name`, every read and write of `self.name` in the same class; otherwise nothing."""
-    owner = _class_of_self(module, node.value)
-    return [other for other in module.attributes(node.attr) if owner and _class_of_self(module, other.value) is owner]
+    owner = self_class(module, node.value)
+    return [other for other in module.attributes(node.attr) if owner and self_class(module, other.value) is owner]
 
 
-def _class_of_self(module: Syntax, node: ast.expr) -> ast.ClassDef | None:
-    match module.bindings(node) if isinstance(node, ast.Name) else []:
+def self_class(module: Syntax, node: ast.AST) -> ast.ClassDef | None:
+    """The class, if the node is the first parameter of one of its methods, or a read of that."""
+    match module.bindings(node) if isinstance(node, ast.Name) else [node]:
         case [ast.arg() as parameter]:
             method = module.enclosing(parameter, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
             owner = method and module.parent(method)
             if isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef) and isinstance(owner, ast.ClassDef):
-                is_static = any(dotted(decorator) == "staticmethod" for decorator in method.decorator_list)
                 is_first = [*method.args.posonlyargs, *method.args.args][:1] == [parameter]
-                return owner if is_first and not is_static else None
+                return owner if is_first and not has_decorator(method, "staticmethod") else None
     return None
+
+
+def has_decorator(node: ast.AST | None, *names: str) -> bool:
+    """By the last word of its name, whether or not it is called."""
+    return any(last_word(getattr(mark, "func", mark)) in names for mark in getattr(node, "decorator_list", ()))
+
+
+def last_word(node: ast.AST | None) -> str:
+    """`c` for `a.b.c` and for `c`; otherwise ""."""
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def words_in(node: ast.AST) -> set[str]:
+    """The names and attributes in a piece of code."""
+    return set(map(last_word, ast.walk(node))) - {""}
+
+
+def call_receiving(module: Syntax, value: ast.AST) -> ast.Call | None:
+    """The call that this expression is an argument of."""
+    holder = module.parent(value)
+    if isinstance(holder, ast.keyword):
+        holder = module.parent(holder)
+    return holder if isinstance(holder, ast.Call) and holder.func is not value else None
 
 
 def writes(module: Syntax, node: ast.AST) -> list[ast.AST]:

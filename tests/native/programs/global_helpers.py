@@ -2,6 +2,7 @@
 import numpy as np
 import tensorflow as tf
 
+
 def add_layer(inputs, in_size, out_size, activation_function=None):
     with tf.name_scope('layer'):
         Weights = tf.Variable(tf.ones([in_size, out_size]) * 0.1, name='W')

@@ -1,6 +1,7 @@
 """Sparse gradients under momentum, grouped assignments, and an update that waits for another."""
 import numpy as np
 import tensorflow as tf
+
 emb = tf.get_variable("emb", initializer=np.arange(8, dtype="float32").reshape(4, 2) / 8)
 ids = tf.placeholder(tf.int64, [None])
 target = tf.Variable(tf.zeros([4, 2]), trainable=False)

@@ -2,6 +2,7 @@
 import numpy as np
 import tensorflow as tf
 
+
 class Net:
     def __init__(self, sizes, lr=0.1):
         self.graph = tf.Graph()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tf2migrate.api import table
 from tf2migrate.api.table import Status
 from tf2migrate.facts.versions.version_checks import is_spared
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import Reference
 from tf2migrate.semantic.values import argument, constant, dotted, value_of
@@ -27,7 +28,8 @@ _V1_KEYWORDS_OF = {
 }
 _V1_METHODS = ("make_one_shot_iterator", "make_initializable_iterator")
 _EQUALITY = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
-_MAKES_TENSOR = {"tensorflow.Variable", "tensorflow.constant", "tensorflow.get_variable", "tensorflow.placeholder"}
+_EAGER_TENSORS = {"tensorflow.Variable", "tensorflow.constant"}
+_MAKES_TENSOR = {*_EAGER_TENSORS, "tensorflow.get_variable", "tensorflow.placeholder"}
 
 
 class Use(NamedTuple):
@@ -82,24 +84,15 @@ def dimension_reads(module: Module) -> Iterator[ast.Attribute]:
 
 
 def _is_dimension(module: Module, node: ast.expr) -> bool:
-    node = value_of(module, node)
-    if isinstance(node, ast.Subscript):
-        return not isinstance(node.slice, ast.Slice) and _is_shape(module, node.value)
-    loops = [module.parent(binding) for binding in module.bindings(node)] if isinstance(node, ast.Name) else []
-    return any(isinstance(loop, ast.For | ast.comprehension) and _is_shape(module, loop.iter) for loop in loops)
+    return any(len(path) == 1 and _is_shape(home, made) for home, made, path, _ in flow.sources(module, node).values)
 
 
-def _is_shape(module: Module, node: ast.expr) -> bool:
-    node = value_of(module, node)
-    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
-        node = value_of(module, node.value)
+def _is_shape(module: Module, node: ast.AST) -> bool:
     match node:
         case ast.Call(func=ast.Attribute(attr="get_shape")):
             return True
         case ast.Attribute(attr="shape", value=owner):
-            made = value_of(module, owner)
-            is_own_object = isinstance(made, ast.Call) and (dotted(made.func) or "")[:1].isupper()
-            return not is_own_object or module.called(made) is not None
+            return flow.class_of(module, owner) is None
     return False
 
 
@@ -110,9 +103,12 @@ def hashed_tensors(module: Module) -> Iterator[ast.expr]:
     for collection in module.nodes(ast.Dict, ast.Set):
         keys = collection.keys if isinstance(collection, ast.Dict) else collection.elts  # type: ignore[attr-defined]
         for key in keys:
-            made = value_of(module, key) if isinstance(key, ast.Name | ast.Attribute) else None
-            if key and module.called(made) in ("tensorflow.Variable", "tensorflow.constant"):
+            if isinstance(key, ast.Name | ast.Attribute) and flow.makers(module, key) & _EAGER_TENSORS:
                 yield key
+    for call in filter(None, map(module.call_of, module.index.loads.get("set", ()))):
+        members = flow.sources(module, call.args[0], flow.EACH).sites if call.args else ()
+        if any(home.called(made) in _EAGER_TENSORS for home, made in members):
+            yield call
 
 
 def reads_dimensions(module: Module) -> bool:
@@ -144,7 +140,7 @@ def _is_plain(module: Module, node: ast.expr) -> bool:
             return True
         case ast.Name() as name:
             loops = [module.enclosing(binding, ast.For) for binding in module.bindings(name)]
-            return bool(loops) and all(loop and module.text(loop.iter).startswith("range(") for loop in loops)
+            return bool(loops) and all(loop and ast.unparse(loop.iter).startswith("range(") for loop in loops)
     return False
 
 
@@ -152,8 +148,10 @@ def _compared_tensors(module: Module) -> Iterator[ast.Compare]:
     """`==`, `!=` and `in` on a tensor: identity in TF1, element by element in TF2."""
     for comparison in module.nodes(ast.Compare):
         if isinstance(comparison.ops[0], _EQUALITY):
-            sides = (value_of(module, side) for side in (comparison.left, comparison.comparators[0]))
-            if any(module.called(side) in _MAKES_TENSOR for side in sides):
+            sides = (comparison.left, comparison.comparators[0])
+            if not any(_is_plain(module, side) for side in sides) and any(
+                flow.makers(module, side) & _MAKES_TENSOR for side in sides
+            ):
                 yield comparison
 
 
@@ -182,7 +180,6 @@ def traces_functions(module: Module) -> bool:
 
 def eager_only_uses(module: Module) -> list[ast.AST]:
     """`.numpy()` and tapes, in a file that gives no sign of also serving graphs."""
-    text = module.source.text
-    if "executing_eagerly" in text or "py_func" in text or "torch" in text or not module.references("tensorflow"):
-        return []
-    return [*module.method_calls("numpy"), *module.calls("tensorflow.GradientTape")]
+    uses: list[ast.AST] = [*module.method_calls("numpy"), *module.calls("tensorflow.GradientTape")]
+    serves_graphs = uses and module.vocabulary & {"executing_eagerly", "py_func", "py_function", "torch"}
+    return uses if not serves_graphs and module.references("tensorflow", "keras") else []

@@ -5,13 +5,25 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tf2migrate.facts.graphs.mode import has_graph_switch
 from tf2migrate.facts.graphs.variable_code import calls_within
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import callee, copies
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.value_flow import call_receiving, callee, copies, program_mentions
-from tf2migrate.semantic.values import argument, constant, dotted, has_star_arguments, targets, value_of
+from tf2migrate.semantic.programs import program_quotes, program_uses
+from tf2migrate.semantic.values import (
+    argument,
+    call_receiving,
+    constant,
+    dotted,
+    has_star_arguments,
+    last_word,
+    targets,
+    value_of,
+    words_in,
+)
 
 PUBLIC_FREEZE = "tensorflow.graph_util.convert_variables_to_constants"
 FREEZES = (
@@ -53,7 +65,7 @@ class _Freeze(NamedTuple):
     session: ast.expr
     graph_def: ast.expr | None  # None: a helper takes it from the session
     names: ast.expr
-    helper: ast.FunctionDef | None = None
+    helper: Any = None
 
 
 def keras_recipes(module: Module) -> list[Recipe]:
@@ -73,7 +85,7 @@ def keras_recipes(module: Module) -> list[Recipe]:
         ):
             continue
         leftovers = _leftovers(module, freeze, opened, may_initialize=module.called(opened) == SESSION)
-        if model and leftovers is not None and not re.search(r"""learning_phase\b(:0)?['"]""", module.source.text):
+        if model and leftovers is not None and not program_quotes(module, "learning_phase(:0)?$", "learning_phase"):
             found.append(Recipe(freeze.call, model, freeze.names, leftovers + _orphaned_helper(module, freeze)))
     return found
 
@@ -117,14 +129,8 @@ def named_tensors(module: Module, model: str) -> Iterator[ast.Attribute]:
             yield node
 
 
-def _tensors_of(module: Module, node: ast.Attribute) -> Iterator[tuple[Module, ast.expr]]:
-    for home, copy in copies(module, node):
-        holder = home.parent(copy)
-        yield home, copy
-        if isinstance(holder, ast.Subscript):
-            yield from copies(home, holder)
-        elif isinstance(holder, ast.For | ast.comprehension) and isinstance(holder.target, ast.Name):
-            yield from ((home, use) for use in home.uses(holder.target))
+def _tensors_of(module: Module, node: ast.Attribute) -> list[flow.Site]:
+    return [*copies(module, node), *flow.sinks(module, node, flow.MEMBER).sites]
 
 
 def _reads_name(module: Module, tensor: ast.expr) -> bool:
@@ -138,9 +144,10 @@ def _freezes(module: Module) -> list[_Freeze]:
         names = argument(call, "output_node_names", 2)
         if session and graph_def and names and len(call.args) + len(call.keywords) == 3:
             found.append(_Freeze(call, session, graph_def, names))
-    if "ession(" in module.source.text and program_mentions(module, "convert_variables_to_constants"):
-        for opened in [*module.calls(SESSION), *_keras_sessions(module)]:
-            users = (call_receiving(module, node) for home, node in _session_uses(module, opened) if home is module)
+    sessions = [*module.calls(SESSION), *_keras_sessions(module)]
+    if sessions and program_uses(module, "convert_variables_to_constants"):
+        for opened in sessions:
+            users = (call_receiving(module, node) for home, node in copies(module, opened) if home is module)
             found += filter(None, (_through_helper(module, call) for call in users if call))
     return found
 
@@ -150,23 +157,16 @@ def _keras_sessions(module: Module) -> list[ast.Call]:
     return module.calls(*{r.name for r in references if r.name.endswith("backend.get_session")})
 
 
-def _session_uses(module: Module, opened: ast.Call) -> list[tuple[Module, ast.expr]]:
-    bound = getattr(module.parent(opened), "optional_vars", None)
-    return (
-        [(module, use) for use in module.uses(bound)] if isinstance(bound, ast.Name) else list(copies(module, opened))
-    )
-
-
 def _through_helper(module: Module, call: ast.Call) -> _Freeze | None:
     """A call of a function that does nothing but freeze the session it is given and return the result."""
     helper = callee(module, call.func)
-    if helper is None or helper.is_bound or has_star_arguments(call):
+    if helper is None or helper.skipped or has_star_arguments(call):
         return None
     home, function = helper.module, helper.function
     inner = [freeze for freeze in home.calls(*FREEZES) if home.function(freeze) is function]
-    returned = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
-    called = set(map(_last_name, calls_within(function)))
-    if len(inner) != 1 or len(returned) != 1 or not returned[0] or value_of(home, returned[0]) is not inner[0]:
+    returned = flow.returned(home, function)
+    called = {last_word(inner.func) for inner in calls_within(function)}
+    if len(inner) != 1 or len(returned) != 1 or value_of(home, returned[0]) is not inner[0]:
         return None
     given = {parameter.arg: value for parameter, value in helper.arguments(call) if value}
     session = given.pop(dotted(argument(inner[0], "sess", 0) or inner[0]) or "", None)
@@ -189,11 +189,13 @@ def _orphaned_helper(module: Module, freeze: _Freeze) -> list[ast.stmt]:
 
 
 def _opening(module: Module, session: ast.expr) -> ast.expr:
-    """The expression that made the session, also when a `with` binds it."""
-    session = value_of(module, session)
-    match [module.parent(binding) for binding in module.bindings(session)] if isinstance(session, ast.Name) else []:
-        case [ast.withitem(context_expr=opened)]:
-            return opened
+    """The expression of the same function that made the session, or the expression itself."""
+    match flow.origins(module, session):
+        case [(home, ast.expr() as made)] if home is module and module.function(made) in (
+            None,
+            module.function(session),
+        ):
+            return made
     return session
 
 
@@ -217,9 +219,14 @@ def _parts(module: Module, expression: ast.expr) -> Iterator[ast.AST]:
 def _model_in(module: Module, names: ast.expr) -> str | None:
     ends = [node for node in _parts(module, names) if getattr(node, "attr", None) in ("output", "outputs")]
     models = {dotted(node.value) for node in ends if isinstance(node, ast.Attribute)}
-    layers = [node for node in ends if re.search(r"layers\[|get_layer\(", module.text(value_of(module, node.value)))]  # type: ignore[attr-defined]
+    layers = [node for node in ends if isinstance(node, ast.Attribute) and _picks_layer(value_of(module, node.value))]
     model = models.pop() if len(models) == 1 and not layers else None
     return model if model and _is_visible(module, model, names) else None
+
+
+def _picks_layer(node: ast.expr) -> bool:
+    picker = node.value if isinstance(node, ast.Subscript) else getattr(node, "func", None)
+    return last_word(picker) in ("layers", "get_layer")
 
 
 def _is_visible(module: Module, spelling: str, at: ast.AST) -> bool:
@@ -280,7 +287,7 @@ def _leftovers(
         pending.append(opened)
     if freeze.graph_def:
         source = value_of(module, freeze.graph_def)
-        if not re.search(r"as_graph_def\(|\.graph_def\b|remove_training_nodes\(", module.text(source)):
+        if not {"as_graph_def", "graph_def", "remove_training_nodes"} & words_in(source):
             return None
         pending.append(source)
     while pending:
@@ -293,8 +300,8 @@ def _leftovers(
                 pending += module.uses(target)
             case ast.Expr(value=ast.Call(func=ast.Attribute(attr="close"))):
                 pass
-            case ast.Expr(value=ast.Call(func=ast.Attribute(attr="run"), args=[fetch])) if (
-                may_initialize and "initializer" in module.text(fetch)
+            case ast.Expr(value=ast.Call(func=ast.Attribute(attr="run"), args=[fetch])) if may_initialize and any(
+                "initializer" in word for word in words_in(fetch)
             ):
                 pass
             case ast.For(body=[ast.Assign(targets=[ast.Attribute(attr="device")])]):
@@ -304,16 +311,12 @@ def _leftovers(
         gone.append(statement)
     for block in module.ancestors(freeze.call):
         for item in block.items if isinstance(block, ast.With) else ():
-            if "as_default" in module.text(item.context_expr):
+            if "as_default" in words_in(item.context_expr):
                 return None
     return gone
 
 
 def _only_derives(value: ast.expr, opened: ast.expr) -> bool:
     """Whether the expression is the session, its graph or its GraphDef."""
-    names = {_last_name(call) for call in calls_within(value) if call is not opened}
+    names = {last_word(call.func) for call in calls_within(value) if call is not opened}
     return value is opened or names <= {"as_graph_def", "get_default_graph", "remove_training_nodes"}
-
-
-def _last_name(call: ast.Call) -> str:
-    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")

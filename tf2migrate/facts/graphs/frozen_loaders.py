@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import ast
-import re
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from tf2migrate.facts.graphs.freezes import SESSION
 from tf2migrate.facts.graphs.variable_code import reached_calls
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import Site, copies
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import is_under
-from tf2migrate.semantic.value_flow import Site, callee, copies, others_mention, program_mentions
-from tf2migrate.semantic.values import argument, dotted, has_star_arguments, own_attributes, reads, value_of, writes
+from tf2migrate.semantic.programs import program_has, program_uses
+from tf2migrate.semantic.values import (
+    argument,
+    dotted,
+    has_star_arguments,
+    last_word,
+    own_attributes,
+    reads,
+    value_of,
+    writes,
+)
 
 IMPORT_GRAPH = ("tensorflow.import_graph_def", "tensorflow.graph_util.import_graph_def")
 # Whatever else TensorFlow is asked for may add to the graph, and need the Session for more than calls.
@@ -25,7 +36,6 @@ _ADDS_NOTHING = (
         )
     ),
 )  # fmt: skip
-_NEEDS_SESSION = r"get_default_session|\.eval\(|\.run\(\s*\)|get_operation_by_name\([^\n]*\)\s*($|[,\]\n])"
 
 
 class Run(NamedTuple):
@@ -46,9 +56,20 @@ class Loader(NamedTuple):
 
 def frozen_loaders(module: Module) -> list[Loader]:
     sessions = module.calls(SESSION)
-    if not sessions or not program_mentions(module, "import_graph_def") or program_mentions(module, _NEEDS_SESSION):
+    if not sessions or not program_uses(module, "import_graph_def"):
+        return []
+    if program_has(module, _needs_session, "get_default_session", ".eval", ".run", "get_operation_by_name"):
         return []
     return [loader for session in sessions if (loader := _loader(module, session))]
+
+
+def _needs_session(module: Module) -> bool:
+    """Whether it counts on a default Session, or may run an operation for its effect."""
+    operations = module.method_calls("get_operation_by_name")
+    bare_runs = [call for call in module.method_calls("run") if not (call.args or call.keywords or module.called(call))]
+    return bool(module.references("tensorflow.get_default_session") or module.method_calls("eval") or bare_runs) or any(
+        not isinstance(module.parent(call), ast.Attribute) for call in operations
+    )
 
 
 def _loader(module: Module, session: ast.Call) -> Loader | None:
@@ -85,7 +106,7 @@ def _escapes(module: Module, target: ast.expr) -> bool:
     if isinstance(target, ast.Attribute):
         own = own_attributes(module, target)
         is_private = len(own) == len(module.attributes(target.attr)) and len(writes(module, target)) == 1
-        return not is_private or others_mention(module, rf"\.{target.attr}\b")
+        return not is_private or any(home is not module for home, _ in copies(module, target))
     if not isinstance(target, ast.Name) or isinstance(module.scope(target).node, ast.ClassDef):
         return True
     is_global = module.scope(target).owner(target.id) is module.index.top
@@ -105,7 +126,7 @@ def _default_graph_item(module: Module, node: ast.AST) -> ast.withitem | None:
 
 def _all_calls(module: Module, session: ast.Call) -> list[Site] | None:
     """For the process's default graph: every call of the program might build on it."""
-    if program_mentions(module, r"with .*\.as_default\(|reset_default_graph") or len(module.calls(SESSION)) > 1:
+    if program_has(module, _switches_graphs, "as_default", "reset_default_graph") or len(module.calls(SESSION)) > 1:
         return None
     homes = [module, *filter(None, map(module.project.module, module.project.program(module.path)[1:]))]
     return [Site(home, call) for home in homes for call in home.nodes(ast.Call)]
@@ -113,44 +134,42 @@ def _all_calls(module: Module, session: ast.Call) -> list[Site] | None:
 
 def _calls_building(module: Module, graph: ast.expr) -> list[Site] | None:
     """The calls that are made while this graph is the default one; None if it isn't clear which graph it is."""
-    origin = _origin(module, graph)
-    if origin is None:
-        return None
-    found: list[Site] = []
-    pending, seen = copies(*origin), set()
-    while pending:
-        home, node = site = pending.pop()
-        holder = home.parent(node)
-        entered = home.call_of(holder) if holder and getattr(holder, "attr", None) == "as_default" else None
-        item = entered and home.parent(entered)
-        if site not in seen and isinstance(item, ast.withitem):
-            seen.add(site)
-            found += reached_calls(home, home.statement(item))
-            bound = reads(home, item.optional_vars) if item.optional_vars else []
-            pending += [copy for read in bound for copy in copies(home, read)]
-    return found
-
-
-def _origin(module: Module, graph: ast.expr) -> Site | None:
-    """The `tf.Graph()` call that the expression's value comes from."""
-    for _ in range(20):
-        if isinstance(graph, ast.Name) and isinstance(graph.ctx, ast.Store):
-            stores: list[ast.AST] = [graph]
-        else:
-            graph = value_of(module, graph)
-            stores = writes(module, graph)
-        if module.called(graph) == "tensorflow.Graph":
-            return Site(module, graph)
-        match [module.parent(store) for store in stores]:
-            case [ast.withitem(context_expr=ast.Call(func=ast.Attribute(attr="as_default", value=entered)))]:
-                graph = entered
-                continue
-        maker = callee(module, graph.func) if isinstance(graph, ast.Call) else None
-        returned = [node.value for node in ast.walk(maker.function) if isinstance(node, ast.Return)] if maker else []
-        if not (maker and len(returned) == 1 and returned[0]):
-            return None
-        module, graph = maker.module, returned[0]
+    match list(flow.infer(module, graph, _GRAPHS)):
+        case [Site() as made]:
+            blocks = [
+                (home, home.statement(node))
+                for home, node in flow.sinks(*made, derive=_as_default).sites
+                if _is_entered(home, node)
+            ]
+            return [call for block in blocks for call in reached_calls(*block)]
     return None
+
+
+class _Graphs(flow.Domain):
+    """The `tf.Graph()` call that a value comes from."""
+
+    def of(self, made: flow.Value) -> Hashable | flow.Derived:
+        match made.node:
+            case ast.Call(func=ast.Attribute(attr="as_default", value=graph)):
+                return flow.derived(lambda call: call, made.at(graph))
+        return Site(made.module, made.node) if made.module.called(made.node) == "tensorflow.Graph" else None
+
+
+_GRAPHS = _Graphs()
+
+
+def _as_default(module: Module, graph: ast.AST) -> list[ast.AST]:
+    method = module.parent(graph)
+    return [call] if method and last_word(method) == "as_default" and (call := module.call_of(method)) else []
+
+
+def _is_entered(module: Module, node: ast.AST) -> bool:
+    return last_word(getattr(node, "func", None)) == "as_default" and isinstance(module.parent(node), ast.withitem)
+
+
+def _switches_graphs(module: Module) -> bool:
+    entered = any(_is_entered(module, call) for call in module.method_calls("as_default"))
+    return entered or "reset_default_graph" in module.vocabulary
 
 
 def _only_import(calls: list[Site]) -> bool:
@@ -181,7 +200,7 @@ def _record_use(module: Module, use: ast.expr, loader: Loader) -> bool:
         return False
     if (
         not isinstance(feed, ast.Dict | ast.Name | None)
-        or len(re.findall(r"\.(?:run\(|graph\b)", module.text(call))) > 1
+        or sum(getattr(node, "attr", "") in ("run", "graph") for node in ast.walk(call)) > 1
     ):
         return False
     loader.runs.append(Run(call, fetches, feed))

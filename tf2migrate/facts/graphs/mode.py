@@ -9,6 +9,7 @@ from pathlib import Path
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
 from tf2migrate.semantic.syntax import position
+from tf2migrate.semantic.values import words_in
 
 GRAPH_SWITCHES = ("tensorflow.disable_v2_behavior", "tensorflow.disable_eager_execution")
 EAGER_SWITCHES = (
@@ -42,8 +43,13 @@ _GRAPH_API = (
     ),
 )  # fmt: skip
 _GRAPH_METHODS = ("test_session", "cached_session", "make_initializable_iterator")
-_LOOKS_EAGER = ("GradientTape", ".numpy(", "tf.function", ".fit(")
-_OPENS_OWN_GRAPH = ("as_default", "wrap_function", "Estimator", "TestCase", ".function", ".map(")
+TRACERS = (
+    "tensorflow.function",
+    "tensorflow.contrib.eager.defun",
+    "tf1_support.eager.defun",
+    "tf1_support.retrace.function",
+)
+_OPENS_OWN_GRAPH = ("as_default", "wrap_function", "Estimator", "TestCase", "function", "map")
 
 
 def graph_uses(module: Module) -> list[ast.AST]:
@@ -88,7 +94,7 @@ def switches_eager_by_choice(project: Project, path: Path) -> bool:
 
 
 def looks_eager(project: Project, path: Path) -> bool:
-    return project.mentions(path, *_LOOKS_EAGER)
+    return _any(project, [path], _looks_eager, "GradientTape", ".numpy", "function", ".fit")
 
 
 def could_run_on_tf1(module: Module) -> bool:
@@ -107,7 +113,7 @@ def crashes_eagerly(project: Project, path: Path) -> bool:
     program = project.program(path)
     if "at import" in own:
         return not _any(project, program, _imports_under_session)
-    may_have_graph = any(project.mentions(other, *_OPENS_OWN_GRAPH) for other in program)
+    may_have_graph = _any(project, program, _may_open_graph, *_OPENS_OWN_GRAPH)
     return (
         not may_have_graph
         and _any(project, program, _opens_session)
@@ -119,7 +125,7 @@ def opens_graph(module: Module, statement: ast.AST) -> bool:
     """Whether this is a `with` that makes some graph the default one."""
     items = [item.context_expr for item in statement.items] if isinstance(statement, ast.With) else []
     return any(
-        isinstance(item, ast.Name) or module.called(item) in SESSIONS or "as_default" in module.text(item)
+        isinstance(item, ast.Name) or module.called(item) in SESSIONS or "as_default" in words_in(item)
         for item in items
     )
 
@@ -127,6 +133,19 @@ def opens_graph(module: Module, statement: ast.AST) -> bool:
 def _any(project: Project, paths: Iterable[Path], fact: Callable[[Module], bool], *words: str) -> bool:
     """Parses only the files that mention one of the words, or else TensorFlow."""
     return project.any_has(paths, fact, *words or ("tensorflow", "tf."))
+
+
+def _looks_eager(module: Module) -> bool:
+    return bool(
+        module.references("tensorflow.GradientTape", "tensorflow.function") or module.method_calls("numpy", "fit")
+    )
+
+
+def _may_open_graph(module: Module) -> bool:
+    is_named = any(
+        word.endswith(("as_default", "wrap_function", "Estimator", "TestCase")) for word in module.vocabulary
+    )
+    return is_named or bool(module.references(*TRACERS) or module.method_calls("map"))
 
 
 def _uses_graph(module: Module) -> bool:
@@ -153,7 +172,7 @@ def _turns_eager_on_when_imported(module: Module) -> bool:
 def _chooses_mode(module: Module) -> bool:
     calls = module.calls(*EAGER_SWITCHES)
     conditions = [module.enclosing(call, ast.If) for call in calls]
-    is_optional = all(condition and "__name__" not in module.text(condition.test) for condition in conditions)
+    is_optional = all(condition and "__name__" not in words_in(condition.test) for condition in conditions)
     return bool(calls) and is_optional and _opens_session(module)
 
 

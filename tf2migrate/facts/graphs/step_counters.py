@@ -8,9 +8,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tf2migrate.facts.graphs.variable_code import GET_VARIABLE, VARIABLE
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import Site, copies
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.value_flow import Site, call_receiving, copies, next_copies
-from tf2migrate.semantic.values import argument, constant, dotted, targets, value_of
+from tf2migrate.semantic.values import (
+    argument,
+    call_receiving,
+    constant,
+    dotted,
+    last_word,
+    targets,
+    value_of,
+    words_in,
+)
 
 _NAME = re.compile(r"globalsteps?(var|variable|tensor|op|counter|count|[a-z]|\d+)?$")
 _SCHEDULE = re.compile(r"(_decay|_decay_restarts|^piecewise_constant)$")
@@ -18,7 +28,6 @@ _SCHEDULE = re.compile(r"(_decay|_decay_restarts|^piecewise_constant)$")
 _STEP_POSITIONS = {"minimize": 1, "apply_gradients": 1, "optimize_loss": 1, "create_train_op": 2}
 _CONVERSIONS = {"cast", "to_float", "to_double", "to_int32", "to_int64", "identity", "minimum", "maximum", "multiply"}
 _DIFFERENTIATES = {"minimize": "loss", "compute_gradients": "loss", "gradients": "ys", "gradient": "target"}
-_MOST_STEPS = 300
 
 
 class Declaration(NamedTuple):
@@ -56,52 +65,43 @@ def counter_evidence(module: Module, variable: Declaration) -> str | None:
     if any(_NAME.search(re.sub(r"[^a-z0-9]", "", name.lower())) for name in _names(module, variable)):
         return "is named as a step counter"
     collections = argument(variable.call, "collections")
-    if collections and "GLOBAL_STEP" in module.text(collections):
+    if collections and "GLOBAL_STEP" in words_in(collections):
         return "is in the GLOBAL_STEP collection"
     start = _start(module, variable)
     if variable.initial and start is None and not _is_integer(module, variable):
         # Without a plain number to start from, only the keyword is proof.
         by_keyword = (home.parent(node) for home, node in copies(module, variable.call))
         return "is passed as global_step" if any(getattr(k, "arg", "") == "global_step" for k in by_keyword) else None
-    sites = _converted(module, variable.call) if start in (0, 1) else copies(module, variable.call)
+    sites = flow.sinks(module, variable.call, derive=_converted if start in (0, 1) else None).sites
     return next(filter(None, (_use_as_counter(*site) for site in sites)), None)
 
 
 def loss_built_on(module: Module, variable: Declaration) -> Site | None:
     """The call that differentiates something computed from the variable."""
-    seen: set[Site] = set()
-    pending = [Site(module, variable.call)]
-    while pending and len(seen) < _MOST_STEPS:
-        home, node = site = pending.pop()
-        if site in seen:
-            continue
-        seen.add(site)
-        pending += next_copies(home, node)
-        holder, call = home.parent(node), call_receiving(home, node)
-        if call:
-            name = _called_name(home, call)
-            if name in _DIFFERENTIATES and argument(call, _DIFFERENTIATES[name], 0) is node:
-                return Site(home, call)
-            is_math = (home.called(call) or "").startswith("tensorflow.") and not _use_as_counter(home, node)
-            if is_math and name not in ("stop_gradient", "gradients") and not name.endswith("Optimizer"):
-                pending.append(Site(home, call))
-        elif isinstance(holder, ast.BinOp | ast.UnaryOp | ast.List | ast.Tuple):
-            pending.append(Site(home, holder))
-        elif isinstance(holder, ast.AugAssign) and isinstance(holder.target, ast.Name):
-            pending += [Site(home, use) for use in home.uses(holder.target)]
+    for home, node in flow.sinks(module, variable.call, derive=_differentiable).sites:
+        call = call_receiving(home, node)
+        name = _called_name(home, call) if call else ""
+        if call and name in _DIFFERENTIATES and argument(call, _DIFFERENTIATES[name], 0) is node:
+            return Site(home, call)
     return None
+
+
+def _differentiable(module: Module, node: ast.expr) -> Iterator[ast.AST]:
+    holder, call = module.parent(node), call_receiving(module, node)
+    if call and (module.called(call) or "").startswith("tensorflow.") and not _use_as_counter(module, node):
+        name = _called_name(module, call)
+        yield from [call] * (name not in ("stop_gradient", "gradients") and not name.endswith("Optimizer"))
+    yield from [holder] if isinstance(holder, ast.List | ast.Tuple) else flow.arithmetic_on(module, node)
 
 
 def is_differentiated(module: Module, variable: Declaration) -> bool:
     """Whether the program asks by name for the variable's gradient."""
-    for home, node in copies(module, variable.call):
-        holder = home.parent(node)
-        for _, listed in copies(home, holder if isinstance(holder, ast.List | ast.Tuple) else node):
-            call = call_receiving(home, listed)
-            name = call and _called_name(home, call)
-            keyword = {"gradients": "xs", "gradient": "sources"}.get(name or "", "var_list")
-            if call and name in _DIFFERENTIATES and argument(call, keyword, 2 if name == "minimize" else 1) is listed:
-                return True
+    for home, listed, _, _ in flow.sinks(module, variable.call).values:
+        call = call_receiving(home, listed)
+        name = call and _called_name(home, call)
+        keyword = {"gradients": "xs", "gradient": "sources"}.get(name or "", "var_list")
+        if call and name in _DIFFERENTIATES and argument(call, keyword, 2 if name == "minimize" else 1) is listed:
+            return True
     return False
 
 
@@ -145,22 +145,13 @@ def _start(module: Module, variable: Declaration) -> object:
 
 def _is_integer(module: Module, variable: Declaration) -> bool:
     dtype = argument(variable.call, "dtype", 2 if variable.is_get_variable else None)
-    return dtype is not None and "int" in module.text(dtype)
+    return dtype is not None and "int" in ast.unparse(dtype)
 
 
-def _converted(module: Module, value: ast.expr) -> list[Site]:
-    """The variable, and what arithmetic and casts make of it: `batch * BATCH_SIZE`."""
-    found = dict.fromkeys(copies(module, value))
-    pending = list(found)
-    while pending and len(found) < _MOST_STEPS:
-        home, node = pending.pop()
-        holder, call = home.parent(node), call_receiving(home, node)
-        result = call if call and _called_name(home, call) in _CONVERSIONS else holder
-        if (result is call or isinstance(result, ast.BinOp)) and isinstance(result, ast.expr):
-            fresh = [site for site in copies(home, result) if site not in found]
-            found.update(dict.fromkeys(fresh))
-            pending += fresh
-    return list(found)
+def _converted(module: Module, node: ast.expr) -> list[ast.AST]:
+    """What arithmetic and casts make of a counter: `batch * BATCH_SIZE`."""
+    call = call_receiving(module, node)
+    return [call] if call and _called_name(module, call) in _CONVERSIONS else flow.arithmetic_on(module, node)
 
 
 def _use_as_counter(module: Module, node: ast.expr) -> str | None:
@@ -179,15 +170,15 @@ def _use_as_counter(module: Module, node: ast.expr) -> str | None:
         return f"is the global_step of {name}"
     if is_ours and name == "global_step":
         return "is read by tf.train.global_step"
-    if name == "add_to_collection" and call.args and "global_step" in module.text(call.args[0]).lower():
+    if name == "add_to_collection" and call.args and "global_step" in ast.unparse(call.args[0]).lower():
         return "is in the GLOBAL_STEP collection"
-    schedule = module.called(value_of(module, call.func)) or ""
-    return "drives a learning-rate schedule" if ".optimizers.schedules." in schedule else None
+    is_schedule = not symbol and any(".optimizers.schedules." in maker for maker in flow.makers(module, call.func))
+    return "drives a learning-rate schedule" if is_schedule else None
 
 
 def _takes_variables_second(module: Module, minimize: ast.Call) -> bool:
     """Keras's `minimize` and SciPy's take a function, and then what to optimize."""
-    optimizer = module.called(value_of(module, getattr(minimize.func, "value", minimize.func))) or ""
+    optimizer = max(flow.makers(module, getattr(minimize.func, "value", minimize.func)), default="")
     if optimizer.startswith("tensorflow.train."):
         return False
     loss = value_of(module, minimize.args[0]) if minimize.args else minimize
@@ -196,5 +187,4 @@ def _takes_variables_second(module: Module, minimize: ast.Call) -> bool:
 
 
 def _called_name(module: Module, call: ast.Call) -> str:
-    written = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-    return (module.called(call) or str(written)).rpartition(".")[2]
+    return (module.called(call) or last_word(call.func)).rpartition(".")[2]

@@ -7,8 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from tf2migrate.semantic.flow import Site, callee
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.value_flow import Site, callee, program_mentions
+from tf2migrate.semantic.programs import program_has, program_quotes, program_uses
 from tf2migrate.semantic.values import argument, constant, value_of
 
 _PRIVATE = "tensorflow.python.ops."
@@ -33,7 +34,6 @@ _LAYER_WITH_VARIABLES = re.compile(
     r"(dense|fully_connected|(separable_)?conv(olution)?[123]d(_transpose)?|batch_norm(alization)?|layer_norm)"
 )
 _LAYER_HOMES = ("tensorflow.layers", "tensorflow.contrib", "tf1_support.layers", "tf1_support.slim", "tf_slim")
-_MOST_FUNCTIONS = 400
 
 
 def creations(module: Module) -> list[ast.Call]:
@@ -67,13 +67,17 @@ def reuses(module: Module) -> list[ast.Call]:
 
 
 def reads_regularizers(module: Module) -> bool:
-    return program_mentions(
-        module, r"get_regularization_loss|REGULARIZATION_LOSSES|get_total_loss|regularization_losses"
-    )
+    names = ("get_regularization_loss", "get_regularization_losses", "REGULARIZATION_LOSSES", "get_total_loss")
+    return program_uses(module, *names) or program_quotes(module, "^regularization_losses$", "regularization_losses")
 
 
 def reads_variable_collections(module: Module) -> bool:
-    return program_mentions(module, r"(trainable|global|all)_variables\(|(TRAINABLE|GLOBAL)_VARIABLES")
+    return program_has(module, _reads_variable_collections, "_variables", "_VARIABLES")
+
+
+def _reads_variable_collections(module: Module) -> bool:
+    lists = (f"tensorflow.{kind}_variables" for kind in ("trainable", "global", "all"))
+    return bool(module.references(*lists) or module.attributes("TRAINABLE_VARIABLES", "GLOBAL_VARIABLES"))
 
 
 def calls_within(holder: ast.AST) -> list[ast.Call]:
@@ -82,14 +86,14 @@ def calls_within(holder: ast.AST) -> list[ast.Call]:
 
 
 def reached_calls(
-    module: Module, start: ast.AST, stop: Callable[[Module, ast.FunctionDef], bool] = lambda *_: False
+    module: Module, start: ast.AST, stop: Callable[[Module, ast.AST], bool] = lambda *_: False
 ) -> Iterator[Site]:
     """The calls in `start`, and in every project function that it may call or hands on, up to those at `stop`.
 
     A template's function is left out: it runs under the template.
     """
     seen, pending = {start}, [(module, start)]
-    while pending and len(seen) < _MOST_FUNCTIONS:
+    while pending:
         home, holder = pending.pop()
         calls = calls_within(holder)
         templates = [call for call in calls if home.called(call) in TEMPLATES]

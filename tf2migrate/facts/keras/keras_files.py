@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
-from tf2migrate.facts.models.keras_models import LOADERS, TRAINING_METHODS, is_model, origins, receiver
+from tf2migrate.facts.models.keras_models import LOADERS, TRAINING_METHODS, is_model, receiver
 from tf2migrate.facts.models.keras_uses import Cause, called_home, keras_calls
+from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, constant, value_of
 

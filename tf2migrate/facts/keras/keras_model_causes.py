@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from tf2migrate.facts.graphs.freezes import serves_only_a_freeze
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.models import keras_models, keras_symbolic
-from tf2migrate.facts.models.keras_models import is_layer, is_model, origins, receiver
+from tf2migrate.facts.models.keras_models import is_layer, is_model, receiver
 from tf2migrate.facts.models.keras_uses import Cause, called_home, keras_calls, program_has
+from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.syntax import position
 from tf2migrate.semantic.values import argument, constant, dotted, reads, value_of, writes
@@ -38,14 +39,9 @@ def model_causes(module: Module) -> Iterator[Cause]:
 
 
 def _symbolic_tensors(module: Module) -> Iterator[Cause]:
-    tensors = keras_symbolic.symbolic(module)
-    if not tensors:
-        return
     for call in module.method_calls("add_loss", "add_metric"):
-        if any(each in tensors for each in call.args):
+        if any(keras_symbolic.is_symbolic(module, each) for each in call.args):
             yield Cause(call, "a loss or metric on a symbolic tensor", "raises on Keras 3")
-    for call in keras_symbolic.passed_to_operations(module):
-        yield Cause(call, f"{dotted(call.func)} on a symbolic tensor", "raises on Keras 3")
     for call, inputs in keras_symbolic.operations(module):
         if not inputs or program_has(module, _SAVES_MODELS):
             yield Cause(call, f"{dotted(call.func)} on a symbolic tensor", "raises on Keras 3")
@@ -54,7 +50,7 @@ def _symbolic_tensors(module: Module) -> Iterator[Cause]:
             continue
         owner = node.value
         is_shape = node.attr in _SHAPE_MEMBERS and isinstance(owner, ast.Attribute) and owner.attr == "shape"
-        if (owner.value if isinstance(owner, ast.Attribute) and is_shape else owner) in tensors:
+        if keras_symbolic.is_symbolic(module, owner.value if isinstance(owner, ast.Attribute) and is_shape else owner):
             yield Cause(node, f".{node.attr} of a symbolic tensor", "is not in Keras 3")
 
 

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
-from tf2migrate.facts.models.keras_models import TRAINING_METHODS, compile_calls, origins, receiver
+from tf2migrate.facts.models.keras_models import TRAINING_METHODS, compile_calls, receiver
 from tf2migrate.facts.models.keras_uses import Use, keras_uses, program_has, use_of
+from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, constant, dotted, value_of, writes
 

@@ -8,15 +8,7 @@ from collections.abc import Iterator
 
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.keras.keras_optimizer_uses import indirect_calls, shared_optimizers
-from tf2migrate.facts.models.keras_models import (
-    compile_calls,
-    is_layer,
-    is_model,
-    is_optimizer,
-    origins,
-    overrides,
-    receiver,
-)
+from tf2migrate.facts.models.keras_models import compile_calls, is_layer, is_model, is_optimizer, overrides, receiver
 from tf2migrate.facts.models.keras_uses import (
     KERAS2,
     STANDALONE,
@@ -27,6 +19,7 @@ from tf2migrate.facts.models.keras_uses import (
     keras_calls,
     program_has,
 )
+from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, constant, has_star_arguments, value_of
 

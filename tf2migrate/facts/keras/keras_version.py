@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tf2migrate.facts.era.dialect import runs_in_graph
 from tf2migrate.facts.keras.keras2_causes import first_cause, needs_graph
 from tf2migrate.facts.keras.keras_evidence import keras3_only
-from tf2migrate.facts.models.keras_uses import IMPORTS_KERAS2, KERAS2, STANDALONE, Use, program_has
+from tf2migrate.facts.models.keras_uses import IMPORTS_KERAS2, KERAS2, STANDALONE, Use, near_keras, program_has
 from tf2migrate.semantic.import_graph import reachable
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
@@ -24,7 +24,6 @@ LOADS_TENSORFLOW = re.compile(r"tensorflow|keras|^tf|^sonnet|^graph_nets|^edward
 _MAY_HOLD_CAUSE = re.compile(
     r"keras|layers|rnn|seq2seq|save|load_|_generator|import \*|trainable|\bK\.|compile\(|train|\.fit\("
 )
-_MAY_NEED_GRAPH = re.compile(r"[gs]et_session|placeholder|gradients\(|learning_phase|get_updates|compile\(|\.trainable")
 
 
 class Line(NamedTuple):
@@ -58,7 +57,7 @@ def is_keras2(module: Module, use: Use) -> bool:
 
 def graph_line(module: Module) -> Line | None:
     """The line whose use of Keras needs eager execution off in this program."""
-    if not program_has(module, _MAY_NEED_GRAPH) or keras3_line(module):
+    if not near_keras(module) or keras3_line(module):
         return None
     project = module.project
     return project.memo((graph_line, module.path), lambda: _nearest(project, project.program(module.path), _graph_line))
@@ -158,6 +157,6 @@ def _keras3_line(module: Module) -> Line | None:
 
 _WORTH_PARSING: dict[object, re.Pattern[str]] = {
     _keras2_line: _MAY_HOLD_CAUSE,
-    _graph_line: _MAY_NEED_GRAPH,
+    _graph_line: _MAY_HOLD_CAUSE,
     _keras3_line: re.compile("keras"),
 }

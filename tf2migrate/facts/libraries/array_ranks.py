@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Hashable
+from functools import partial
+from typing import NamedTuple
 
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import Derived, Value, derived
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import argument, constant, value_of, writes
+from tf2migrate.semantic.values import argument, constant, last_word
 
-_MOST_STEPS_FOLLOWED = 24  # a fork costs three
+_MOST_AXES = 8  # keeps a loop that adds an axis from having answers without end
 
 
 def _names(package: str, words: str) -> list[str]:
@@ -35,41 +40,28 @@ _KEEP_RANK = {
     *_names("tensorflow.nn", "bias_add relu sigmoid softmax tanh"),
 }
 _DROP_AN_AXIS = {*_names("numpy", "argmax argmin"), *_names("tensorflow", "argmax argmin")}
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 
 
-def least_rank(module: Module, node: ast.expr, in_graph: bool = False, depth: int = _MOST_STEPS_FOLLOWED) -> int:
-    """0 unless the value is an array with axes. With `in_graph`, the same for a tensor."""
-    if depth <= 0:
-        return 0
-    if fetch := _unpacked_fetch(module, node) or _callback_fetch(module, node):
-        return least_rank(module, fetch, True, depth - 1)
-    match value_of(module, node):
-        case ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow(), right=right):
-            return max(least_rank(module, side, in_graph, depth - 3) for side in (left, right))
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return least_rank(module, operand, in_graph, depth - 1)
-        case ast.Subscript(value=array, slice=index):
-            parts = index.elts if isinstance(index, ast.Tuple) else [index]
-            if (file := value_of(module, array)) in module.calls("scipy.io.loadmat"):
-                return 0 if in_graph or "squeeze" in module.text(file) or "simplify" in module.text(file) else 2
-            added = sum(module.text(part) == "None" or module.symbol(part) == "numpy.newaxis" for part in parts)
-            dropped = sum(not isinstance(part, ast.Slice) for part in parts) - added
-            rank = least_rank(module, array, in_graph, depth - 1)
-            return rank and max(rank - dropped + added, 0)
-        case ast.Call() as call:
-            return _rank_of_call(module, call, in_graph, depth - 1)
-        case ast.Attribute(attr=attribute) as read if in_graph and not module.symbol(read):
-            # A model's tensor, read from outside its class.
-            stored = [module.assigned(use) for use in module.attributes(attribute) if isinstance(use.ctx, ast.Store)]
-            return min((least_rank(module, value, True, depth - 3) if value else 0 for value in stored), default=0)
-    return 0
+class Rank(NamedTuple):
+    least: int
+    is_tensor: bool = False
 
 
-def shape_rank(module: Module, call: ast.expr) -> int:
+def ranks(module: Module, node: ast.expr) -> frozenset[Rank | None]:
+    return flow.infer(module, node, _RANKS)
+
+
+def shape_rank(module: Module, call: ast.AST) -> int:
     """The length of the shape written in a call such as `np.zeros((2, 3))`, or 0."""
     place = _SHAPED.get(module.called(call) or "")
     shape = argument(call, *place) if place and isinstance(call, ast.Call) else None
-    match shape and value_of(module, shape):
+    found = flow.sources(module, shape) if shape else None
+    return min((_length(made) for _, made in found.sites), default=0) if found and found.complete else 0
+
+
+def _length(shape: ast.AST) -> int:
+    match shape:
         case ast.List(elts=sizes) | ast.Tuple(elts=sizes):
             return 0 if any(isinstance(size, ast.Starred) for size in sizes) else len(sizes)
         case ast.Constant(value=int()) | ast.Call(func=ast.Name(id="len" | "int")):
@@ -77,64 +69,81 @@ def shape_rank(module: Module, call: ast.expr) -> int:
     return 0
 
 
-def _rank_of_call(module: Module, call: ast.Call, in_graph: bool, depth: int) -> int:
-    name = module.called(call) or ""
-    if not name:
-        return 0 if in_graph else _rank_of_method_call(module, call, depth)
-    if name.startswith("numpy.") == in_graph:
-        return 0
+class _Ranks(flow.Domain):
+    def of(self, made: Value) -> Hashable | Derived:
+        module, node = made.module, made.node
+        match node:
+            case ast.Call(func=ast.Attribute(attr="run"), args=[fetches, *_]) if not module.called(node):
+                return derived(_fetched, made.at(fetches, made.path))
+            case ast.Call() if made.path and module.called(node) == "scipy.io.loadmat":
+                is_squeezed = argument(node, "squeeze_me") or argument(node, "simplify_cells")
+                return None if is_squeezed else Rank(max(3 - len(made.path), 0))
+            case _ if made.path:
+                return derived(partial(_shifted, -len(made.path)), made.at(node))
+            case ast.Constant(value=None):
+                return flow.NEVER
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return derived(partial(_shifted, 0), made.at(operand))
+            case ast.Subscript(value=array, slice=index):
+                parts = index.elts if isinstance(index, ast.Tuple) else [index]
+                added = sum(
+                    constant(module, part, 0) is None or module.symbol(part) == "numpy.newaxis" for part in parts
+                )
+                dropped = sum(not isinstance(part, ast.Slice) for part in parts) - added
+                return derived(partial(_shifted, added - dropped), made.at(array))
+            case ast.Call():
+                return _of_function(made, name) if (name := module.called(node)) else _of_method(made)
+        sides = flow.operation(made)
+        return derived(_broadcast, sides[0], sides[2]) if sides and isinstance(sides[1], _ARITHMETIC) else None
+
+
+_RANKS = _Ranks()
+
+
+def _of_function(made: Value, name: str) -> Hashable | Derived:
+    module, call, is_tensor = made.module, made.node, not name.startswith("numpy.")
     if rank := shape_rank(module, call) or 2 * (name in _MATRICES):
-        return rank
+        return Rank(rank, is_tensor)
     if name in ("numpy.random.rand", "numpy.random.randn"):
-        return sum(not isinstance(size, ast.Starred) for size in call.args)
+        return Rank(sum(not isinstance(size, ast.Starred) for size in call.args)) if call.args else None
     if name == "numpy.searchsorted" and call.args[1:]:
-        return least_rank(module, call.args[1], depth=depth)
+        return derived(partial(_shifted, 0), made.at(call.args[1]))
     if name in _KEEP_RANK and call.args:
-        return least_rank(module, call.args[0], in_graph, depth) or int(isinstance(call.args[0], ast.List))
+        least = int(isinstance(call.args[0], ast.List))
+        return derived(lambda given: Rank(max(given.least if given else 0, least), is_tensor), made.at(call.args[0]))
     axis = constant(module, argument(call, "axis", 1)) if name in _DROP_AN_AXIS and call.args else None
-    return max(axis, least_rank(module, call.args[0], in_graph, depth) - 1, 0) if isinstance(axis, int) else 0
+    if isinstance(axis, int):
+        return derived(
+            lambda given: Rank(max(axis, given.least - 1 if given else 0, 0), is_tensor), made.at(call.args[0])
+        )
+    return None
 
 
-def _rank_of_method_call(module: Module, call: ast.Call, depth: int) -> int:
-    match call:
-        case ast.Call(func=ast.Attribute(attr="run"), args=[tensor, *_]):
-            return least_rank(module, tensor, True, depth)
+def _of_method(made: Value) -> Hashable | Derived:
+    match made.node:
         case ast.Call(func=ast.Attribute(attr="eval" | "numpy", value=tensor)):
-            return least_rank(module, tensor, True, depth)
+            return derived(_fetched, made.at(tensor))
         case ast.Call(func=ast.Attribute(attr="flatten" | "ravel"), args=[]):
-            return 1
+            return Rank(1)
         case ast.Call(func=ast.Attribute(attr="reshape"), args=[_, _, *_] as sizes):
-            return sum(not isinstance(size, ast.Starred) for size in sizes)
+            return Rank(sum(not isinstance(size, ast.Starred) for size in sizes))
         case ast.Call(func=ast.Attribute(attr="predict", value=model)):
-            made = value_of(module, model)
-            name = module.keras_symbol(made.func) if isinstance(made, ast.Call) else None
-            return 2 if name and name.endswith("Sequential") else 0
-    return 0
-
-
-def _unpacked_fetch(module: Module, node: ast.expr) -> ast.expr | None:
-    """For `b` after `a, b = sess.run([x, y])`, the tensor `y`."""
-    match writes(module, node) if isinstance(node, ast.Name) else []:
-        case [ast.Name() as target]:
-            match module.statement(target):
-                case ast.Assign(
-                    targets=[ast.Tuple(elts=names) | ast.List(elts=names)],
-                    value=ast.Call(
-                        func=ast.Attribute(attr="run"), args=[ast.List(elts=fetches) | ast.Tuple(elts=fetches), *_]
-                    ),
-                ) if target in names and len(names) == len(fetches):
-                    return fetches[names.index(target)]
+            models = [
+                (home, each.func) for home, each in flow.origins(made.module, model) if isinstance(each, ast.Call)
+            ]
+            if any(home.keras_symbol(maker) and last_word(maker) == "Sequential" for home, maker in models):
+                return Rank(2)
     return None
 
 
-def _callback_fetch(module: Module, node: ast.expr) -> ast.expr | None:
-    """For a parameter of the `loss_callback` of SciPy's optimizer interface, the tensor that is fetched for it."""
-    match module.bindings(node) if isinstance(node, ast.Name) else []:
-        case [ast.arg() as parameter] if function := module.enclosing(parameter, ast.FunctionDef):
-            parameters = [each for each in function.args.args if each.arg != "self"]
-            for call in module.method_calls("minimize"):
-                callback, fetches = argument(call, "loss_callback"), argument(call, "fetches")
-                is_called = callback and module.text(callback).rpartition(".")[2] == function.name
-                if is_called and isinstance(fetches, ast.List) and parameter in parameters[: len(fetches.elts)]:
-                    return fetches.elts[parameters.index(parameter)]
-    return None
+def _fetched(tensor: Rank | None) -> Rank | None:
+    return Rank(tensor.least) if tensor and tensor.is_tensor else None
+
+
+def _shifted(axes: int, rank: Rank | None) -> Rank | None:
+    return rank and rank._replace(least=rank.least and min(max(rank.least + axes, 0), _MOST_AXES))
+
+
+def _broadcast(*sides: Rank | None) -> Rank | None:
+    known = [side for side in sides if side]
+    return Rank(max(side.least for side in known), any(side.is_tensor for side in known)) if known else None

@@ -53,7 +53,7 @@ def _graph_uses(module: Module) -> Iterator[Cause]:
             yield Cause(call, use.home.replace("backend", "K"), problem)
     for call in [*keras_calls(module, "backend.gradients"), *module.calls("tensorflow.gradients")]:
         if keras_calls(module, "backend.function") or any(
-            each in keras_symbolic.symbolic(module) for each in call.args
+            keras_symbolic.is_symbolic(module, each) for each in call.args
         ):
             yield Cause(call, "a gradient of a symbolic tensor", problem)
     if keras_calls(module, "backend.function"):

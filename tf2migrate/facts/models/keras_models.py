@@ -4,70 +4,42 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
 
-from tf2migrate.facts.models.keras_uses import called_home, program_has, use_of
+from tf2migrate.facts.models.keras_uses import called_home, use_of
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import class_of, lineage, origins
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.value_flow import class_of, lineage
-from tf2migrate.semantic.values import argument, constant, dotted, value_of, writes
+from tf2migrate.semantic.programs import program_has, program_uses
+from tf2migrate.semantic.values import (
+    argument,
+    constant,
+    dotted,
+    self_class,
+    value_of,
+    words_in,
+    writes,
+)
 
 MODELS = ("Model", "Sequential", "models.Model", "models.Sequential")
 LOADERS = ("models.load_model", "saving.load_model", "models.model_from_json", "models.model_from_yaml")
 TRAINING_METHODS = ("fit", "fit_generator", "train_on_batch")
-_TRAINS = re.compile(r"\.(?:fit|fit_generator|train_on_batch)\(|training\s*=\s*True")
 _HAS_WEIGHTS = re.compile(r"layers\.\w*(?:Dense|Conv|Embedding|LSTM|GRU|RNN|[hrp]Normalization|PReLU|HeadAttention)")
-_OTHER_MODELS = re.compile(r"sklearn|xgboost|lightgbm|catboost|statsmodels")
-_MOST_STEPS = 6
 _KEEPS_WIDTH = ("layers.Activation", "layers.Softmax", "layers.Dropout", "layers.BatchNormalization")
 
 
 def trains(module: Module) -> bool:
-    return program_has(module, _TRAINS)
+    return program_has(module, _trains, "fit", "train")
 
 
-def origins(module: Module, node: ast.expr, steps: int = _MOST_STEPS) -> Iterator[tuple[Module, ast.expr]]:
-    """The expressions that may have made this value, through assignments, parameters and returns."""
-    stores = writes(module, node) if steps else []
-    found = module.definition(node.func) if steps and isinstance(node, ast.Call) else None
-    if found and isinstance(found[1], ast.FunctionDef):
-        for value in returned(*found):
-            yield from origins(found[0], value, steps - 1)
-    elif not stores:
-        yield module, node
-    for store in stores[:_MOST_STEPS]:
-        values = _passed(module, store) if isinstance(store, ast.arg) else [module.assigned(store)]
-        for value in filter(None, values):
-            yield from origins(module, value, steps - 1)
+def _trains(module: Module) -> bool:
+    flags = (keyword.value for keyword in module.nodes(ast.keyword) if keyword.arg and keyword.arg.endswith("training"))
+    return bool(module.method_calls(*TRAINING_METHODS)) or any(constant(module, flag) is True for flag in flags)
 
 
-def returned(module: Module, function: ast.AST) -> list[ast.expr]:
-    return [each.value for each in module.nodes(ast.Return) if each.value and module.function(each) is function]
-
-
-def callers(module: Module, function: ast.AST | None) -> list[ast.Call]:
-    """The calls of a plain function by its name."""
-    if not isinstance(function, ast.FunctionDef) or isinstance(module.parent(function), ast.ClassDef):
-        return []
-    return [call for use in module.uses(function) if (call := module.call_of(use))]
-
-
-def _passed(module: Module, parameter: ast.arg) -> list[ast.expr | None]:
-    function = module.enclosing(parameter, ast.FunctionDef)
-    if function is None or parameter not in function.args.args:
-        return []
-    index = function.args.args.index(parameter)
-    return [argument(call, parameter.arg, index) for call in callers(module, function)[:_MOST_STEPS]]
-
-
-def base_homes(module: Module, definition: ast.AST | None, steps: int = _MOST_STEPS) -> set[str]:
+def base_homes(module: Module, definition: ast.AST | None) -> set[str]:
     """The Keras classes that a class derives from, through the project's own classes."""
-    homes = set()
-    for base in definition.bases if steps and isinstance(definition, ast.ClassDef) else ():
-        if use := use_of(module, base):
-            homes.add(use.home)
-        elif found := module.definition(base):
-            homes |= base_homes(*found, steps - 1)
-    return homes
+    classes = lineage(module, definition) if isinstance(definition, ast.ClassDef) else []
+    return {use.home for home, each in classes for base in each.bases if (use := use_of(home, base))}
 
 
 def classes_of(module: Module, node: ast.expr) -> set[str]:
@@ -76,7 +48,7 @@ def classes_of(module: Module, node: ast.expr) -> set[str]:
     for owner, origin in origins(module, node):
         if home := called_home(owner, origin):
             homes.add(home)
-        elif isinstance(origin, ast.Call) and (found := owner.definition(origin.func)):
+        elif isinstance(origin, ast.Call) and (found := class_of(owner, origin)):
             homes |= base_homes(*found)
     return homes
 
@@ -106,33 +78,31 @@ def is_model(module: Module, node: ast.expr) -> bool:
 
 def _may_be_foreign(module: Module, node: ast.expr) -> bool:
     made = list(origins(module, node))
-    return any(owner.called(origin) for owner, origin in made) or program_has(module, _OTHER_MODELS)
+    return any(owner.called(origin) for owner, origin in made) or program_uses(
+        module, "sklearn", "xgboost", "lightgbm", "catboost", "statsmodels"
+    )
 
 
 def overrides(module: Module, node: ast.expr, name: str) -> bool:
     """Whether the value may be of a class of the project's own that defines this method or attribute."""
-    own = [(module, holder)] if dotted(node) == "self" and (holder := module.enclosing(node, ast.ClassDef)) else []
-    own += filter(None, (class_of(owner, origin) for owner, origin in origins(module, node)))
-    definition = re.compile(rf"def {name}\b|self\.{name} =")
-    return any(definition.search(owner.text(each)) for start in own for owner, each in lineage(*start))
+    own = filter(None, (class_of(*origin) for origin in origins(module, node)))
+    return any(
+        name in home.index.scopes[each].bindings
+        or any(isinstance(use.ctx, ast.Store) and self_class(home, use.value) is each for use in home.attributes(name))
+        for start in own
+        for home, each in lineage(*start)
+    )
 
 
 def is_layer(module: Module, node: ast.expr) -> bool:
     """Whether this is a layer that is not also a model."""
-    loops = [module.parent(store) for store in writes(module, node)]
-    if any(isinstance(loop, ast.For | ast.comprehension) and _is_layer_list(module, loop.iter) for loop in loops):
-        return True
-    match value_of(module, node):
-        case ast.Subscript(value=layers, slice=index) if not isinstance(index, ast.Slice):
-            return _is_layer_list(module, layers)
-        case ast.Call(func=ast.Attribute(attr="get_layer")):
-            return True
+    for home, made, path, _ in flow.sources(module, node).values:
+        match made:
+            case ast.Attribute(attr="layers", value=model) if len(path) == 1 and is_model(home, model):
+                return True
+            case ast.Call(func=ast.Attribute(attr="get_layer")) if not path:
+                return True
     return any(map(makes_layer, classes_of(module, node)))
-
-
-def _is_layer_list(module: Module, node: ast.expr) -> bool:
-    node = node.value if isinstance(node, ast.Subscript) else node
-    return isinstance(node, ast.Attribute) and node.attr == "layers" and is_model(module, node.value)
 
 
 def is_optimizer(module: Module, node: ast.expr) -> bool:
@@ -142,17 +112,17 @@ def is_optimizer(module: Module, node: ast.expr) -> bool:
     return any(home.startswith("optimizers.") for home in classes_of(module, node))
 
 
-def holds_layers(module: Module, holder: ast.AST, steps: int = 3) -> bool:
+def holds_layers(module: Module, holder: ast.AST, outer: tuple[ast.AST, ...] = ()) -> bool:
     """Whether the class keeps Keras layers that have weights in its attributes, itself or through its parts."""
-    for call in module.nodes(ast.Call) if steps and isinstance(holder, ast.ClassDef) else ():
+    for call in module.nodes(ast.Call) if holder not in outer and isinstance(holder, ast.ClassDef) else ():
         if not module.contains(holder, call) or not is_stored_on_self(module, call):
             continue
         if _HAS_WEIGHTS.match(home := called_home(module, call)) or makes_model(home):
             return True
         found = module.definition(call.func)
-        if found and base_homes(*found) and "add_weight" in found[0].text(found[1]):
+        if found and base_homes(*found) and "add_weight" in words_in(found[1]):
             return True
-        if found and holds_layers(*found, steps - 1):
+        if found and holds_layers(*found, (*outer, holder)):
             return True
     return False
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from tf2migrate.api import keras_table, table
 from tf2migrate.api.keras_table import Api
 from tf2migrate.facts.models import keras_models
 from tf2migrate.facts.models.keras_uses import called_home, keras_calls, keras_uses
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import Derived, Value
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.syntax import position
-from tf2migrate.semantic.value_flow import Callee, call_receiving, callee, local_calls
-from tf2migrate.semantic.values import constant, reads, targets, value_of, writes
+from tf2migrate.semantic.values import constant
 
 _TAKES_ANYTHING = ("tensorflow.nest.", "tensorflow.is_tensor", "tensorflow.type_spec_from_value", "backend.int_shape")
 # Functions of floats to floats that keep no state, so that a Lambda layer computes the same.
@@ -24,6 +26,8 @@ _PLAIN_MATH = frozenset(
     reduce_sum relu relu6 reshape reverse rsqrt selu sigmoid sign sin softmax softplus space_to_depth sqrt square
     squared_difference squeeze stack std stop_gradient subtract sum tanh tile transpose var""".split()  # noqa: SIM905
 )
+_INPUTS = ("Input", "layers.Input")
+_ENDS = ("input", "inputs", "output", "outputs")
 _CONTAINERS = (ast.List, ast.Tuple)
 
 
@@ -34,14 +38,18 @@ class Operation(NamedTuple):
     inputs: list[ast.expr]
 
 
-def symbolic(module: Module) -> set[ast.AST]:
-    """Every expression that may be a symbolic tensor, or a list of them."""
-    return module.memo(_symbolic)
+def is_symbolic(module: Module, node: ast.AST) -> bool:
+    """Whether the expression may be a symbolic tensor, or a list of them."""
+    if not isinstance(node, ast.expr) or not program_has(module, _has_model_ends, "Input", ".input", ".output"):
+        return False
+    return any(True in flow.infer(module, node, _SYMBOLIC, path) for path in ((), flow.EACH))
 
 
 def operations(module: Module) -> list[Operation]:
-    tensors = symbolic(module)
-    calls = [node for node in tensors if isinstance(node, ast.Call) and _is_operation(module, node)]
+    if not program_has(module, _has_model_ends, "Input", ".input", ".output"):
+        return []
+    named = (module.call_of(each.node) for each in module.references("tensorflow", "keras", "tf_keras"))
+    calls = [call for call in named if call and _is_operation(module, call) and is_symbolic(module, call)]
     found: list[Operation] = []
     covered: set[ast.AST] = set()
     for call in sorted(calls, key=lambda call: (position(call), -module.span(call)[1])):
@@ -52,98 +60,81 @@ def operations(module: Module) -> list[Operation]:
 
 def captured_by_loss(module: Module) -> Iterator[ast.Name]:
     """Symbolic tensors that a function of (y_true, y_pred) takes from around it."""
-    for name in sorted((node for node in symbolic(module) if isinstance(node, ast.Name)), key=position):
-        function = module.function(name)
-        if function is None or len(function.args.args) != 2 or function.args.args[0].arg == "self":
+    for function in module.nodes(ast.FunctionDef, ast.Lambda) if keras_models.compile_calls(module) else ():
+        assert isinstance(function, ast.FunctionDef | ast.Lambda)
+        if len(function.args.args) != 2 or function.args.args[0].arg == "self":
             continue
-        is_outer = not any(module.contains(function, binding) for binding in module.bindings(name))
-        if is_outer and not keras_models.callers(module, function) and keras_models.compile_calls(module):
-            yield name
+        names = [
+            node for node in ast.walk(function) if isinstance(node, ast.Name) and module.function(node) is function
+        ]
+        outer = (name for name in names if module.scope(name).owner(name.id).node is not function)
+        yield from (name for name in outer if is_symbolic(module, name) and not flow.callers(module, function))
 
 
-def _symbolic(module: Module) -> set[ast.AST]:
-    if not keras_uses(module):
-        return set()
-    pending: list[ast.expr] = [*keras_calls(module, "Input", "layers.Input")]
-    for end in module.attributes("input", "inputs", "output", "outputs"):
-        if isinstance(end.ctx, ast.Load) and (
-            keras_models.is_model(module, end.value) or keras_models.is_layer(module, end.value)
-        ):
-            pending.append(end)
-    return _spread(module, pending)
+class _Symbolic(flow.Domain):
+    """True for a symbolic tensor, or for a list of them that Keras made."""
+
+    def stops_at(self, value: Value) -> bool:
+        """A layer's `call` gets real tensors, whatever the layer is called with."""
+        module, node = value.module, value.node
+        if isinstance(node, ast.Call) and (found := flow.callee(module, node.func)):
+            return _is_layer_call(found.module, found.function)
+        return isinstance(node, ast.arg) and _is_layer_call(module, module.enclosing(node, ast.FunctionDef))
+
+    def of(self, made: Value) -> Hashable | Derived:
+        module, node = made.module, made.node
+        match node:
+            case _ if made.path:
+                return Derived([made.at(node)], _if_any)
+            case ast.Constant(value=None):
+                return flow.NEVER
+            case ast.Attribute(attr="input" | "inputs" | "output" | "outputs", value=owner):
+                return keras_models.is_model(module, owner) or keras_models.is_layer(module, owner) or None
+            case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner):
+                return Derived([made.at(inner)], _if_any)
+            case ast.Call() if called_home(module, node) in _INPUTS:
+                return True
+            case ast.Call() if _computes(module, node):
+                given = [
+                    getattr(each, "value", each) if isinstance(each, ast.Starred | ast.keyword) else each
+                    for each in (*node.args, *node.keywords)
+                ]
+                return Derived([made.at(each, path) for each in given for path in ((), flow.EACH)], _if_any)
+        sides = flow.operation(made)
+        return Derived([sides[0], sides[2]], _if_any) if sides and not isinstance(sides[1], ast.Mod) else None
 
 
-def passed_to_operations(module: Module) -> Iterator[ast.Call]:
-    """Calls that hand a symbolic tensor to another module's function, which applies a TensorFlow operation to it."""
-    for node in sorted(symbolic(module), key=position):
-        call = call_receiving(module, node)  # type: ignore[arg-type]
-        found = call and _helper(module, call)
-        parameter = call and found and found.module is not module and found.parameter(call, node)  # type: ignore[arg-type]
-        if call and found and parameter:
-            reached = _spread(found.module, [*found.module.uses(parameter)])
-            if any(isinstance(each, ast.Call) and _is_operation(found.module, each) for each in reached):
-                yield call
+_SYMBOLIC = _Symbolic()
 
 
-def _helper(module: Module, call: ast.Call) -> Callee | None:
-    """The project's function that gets the call's arguments as they are. A layer's `call` gets real tensors."""
-    found = callee(module, call.func)
-    is_layer = found and keras_models.base_homes(found.module, found.module.parent(found.function))
-    return None if found and is_layer and found.function.name in ("call", "__call__") else found
+def _if_any(*operands: frozenset[object]) -> Iterator[bool | None]:
+    if any(True in answers for answers in operands):
+        yield True
+    if all(None in answers for answers in operands):
+        yield None
 
 
-def _spread(module: Module, pending: list[ast.expr]) -> set[ast.AST]:
-    found: set[ast.AST] = set()
-    while pending:
-        node = pending.pop()
-        if node not in found:
-            found.add(node)
-            pending += _computed_from(module, node)
-    return found
+def _is_layer_call(module: Module, function: ast.AST | None) -> bool:
+    is_call = isinstance(function, ast.FunctionDef) and function.name in ("call", "__call__")
+    return is_call and bool(keras_models.base_homes(module, module.parent(function)))  # type: ignore[arg-type]
 
 
-def _computed_from(module: Module, node: ast.expr) -> Iterator[ast.expr]:
-    parent = module.parent(node)
-    for target in targets(module, node):
-        yield from reads(module, target)
-    match parent:
-        case ast.BinOp(op=ast.Mod()):
-            pass  # formatting
-        case ast.BinOp() | ast.UnaryOp() | ast.List(ctx=ast.Load()) | ast.Tuple(ctx=ast.Load()):
-            yield parent
-        case ast.Subscript(value=value) if value is node:
-            yield parent
-        case ast.Assign(targets=[ast.Tuple(elts=names)]) if not isinstance(node, _CONTAINERS):
-            yield from (read for name in names for read in reads(module, name))
-        case ast.AugAssign(target=target):
-            yield from reads(module, target)
-        case ast.Return():
-            function = module.function(parent)
-            yield from local_calls(module, function) if isinstance(function, ast.FunctionDef) else ()
-        case ast.ListComp():
-            yield parent
-        case ast.For(target=ast.Name() as name) | ast.comprehension(target=ast.Name() as name) if parent.iter is node:
-            yield from reads(module, name)
-        case ast.Call(func=ast.Attribute(value=holder, attr="append" | "extend")) if parent.func is not node:
-            yield from (read for store in writes(module, holder) for read in reads(module, store))
-        case ast.keyword(arg=name) if isinstance(call := module.parent(parent), ast.Call):
-            yield from _result_of(module, call, name)
-        case ast.Call(args=arguments) if node in arguments:
-            yield from _result_of(module, parent, arguments.index(node))
+def _computes(module: Module, call: ast.Call) -> bool:
+    """Whether the call gives a symbolic tensor for one: a layer, a model, or an operation."""
+    if home := called_home(module, call):
+        is_function = (
+            home.startswith(("ops.", "losses.", "activations.", "layers.")) and home.rpartition(".")[2].islower()
+        )
+        return is_function or _is_operation(module, call)
+    if module.called(call):
+        return _is_operation(module, call)
+    return keras_models.is_layer(module, call.func) or any(
+        isinstance(made, ast.Call) for _, made in flow.origins(module, call.func)
+    )
 
 
-def _result_of(module: Module, call: ast.Call, passed_as: int | str | None) -> Iterator[ast.expr]:
-    home = called_home(module, call)
-    found = None if home else _helper(module, call)
-    if found:
-        for index, parameter in enumerate(found.function.args.args[found.is_bound :] if found.module is module else ()):
-            if passed_as in (index, parameter.arg):
-                yield from module.uses(parameter)
-    elif home.startswith(("ops.", "losses.", "activations.", "layers.")):
-        if home.rpartition(".")[2].islower():
-            yield call
-    elif _is_operation(module, call) or (not home and isinstance(value_of(module, call.func), ast.Call)):
-        yield call
+def _has_model_ends(module: Module) -> bool:
+    return bool(keras_calls(module, *_INPUTS) or (module.attributes(*_ENDS) and keras_uses(module)))
 
 
 def _operation_name(module: Module, call: ast.Call) -> str:
@@ -162,24 +153,23 @@ def _is_operation(module: Module, call: ast.Call) -> bool:
 
 
 def _lambda_inputs(module: Module, call: ast.Call, covered: set[ast.AST]) -> list[ast.expr]:
-    tensors = symbolic(module)
     inputs: list[ast.expr] = []
     pending: list[ast.expr] = [call]
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.Call) and node in tensors and _is_operation(module, node):
+        if isinstance(node, ast.Call) and _is_operation(module, node) and is_symbolic(module, node):
             if _operation_name(module, node).rpartition(".")[2] not in _PLAIN_MATH:
                 return []
             covered.add(node)
             pending += [*node.args, *(keyword.value for keyword in node.keywords)]
-        elif node not in tensors:
+        elif not is_symbolic(module, node):
             if constant(module, node, default=...) is ... or any(_may_change(module, part) for part in ast.walk(node)):
                 return []
         elif isinstance(node, _CONTAINERS):
             pending += node.elts
         elif isinstance(node, ast.BinOp):
             pending += [node.left, node.right]
-        elif _may_be_other(module, node):
+        elif flow.infer(module, node, _SYMBOLIC) != {True}:  # it may also be a list, or a real tensor
             return []
         else:
             inputs.append(node)
@@ -189,22 +179,3 @@ def _lambda_inputs(module: Module, call: ast.Call, covered: set[ast.AST]) -> lis
 def _may_change(module: Module, node: ast.AST) -> bool:
     """A lambda reads a variable when the model runs, not when it is built."""
     return isinstance(node, ast.Name) and len(module.scope(node).owner(node.id).bindings.get(node.id, ())) > 1
-
-
-def _may_be_other(module: Module, node: ast.expr) -> bool:
-    """Whether this may also be a list, or a parameter that other callers pass a real tensor in."""
-    if isinstance(value_of(module, node), (*_CONTAINERS, ast.ListComp)):
-        return True
-    functions = [
-        module.enclosing(binding, ast.FunctionDef)
-        for binding in (module.bindings(node) if isinstance(node, ast.Name) else ())
-        if isinstance(binding, ast.arg)
-    ]
-    if any(isinstance(module.parent(function), ast.ClassDef) for function in functions if function):
-        return True
-    tensors = symbolic(module)
-    return any(
-        not any(value in tensors for value in (*call.args, *(keyword.value for keyword in call.keywords)))
-        for function in functions
-        for call in keras_models.callers(module, function)
-    )

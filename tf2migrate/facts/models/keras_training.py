@@ -6,22 +6,20 @@ Keras 2 trains what was trainable at `compile`, and Keras 3 what is trainable at
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.facts.models.keras_models import TRAINING_METHODS, compile_calls, trains
-from tf2migrate.facts.models.keras_uses import called_home, program_has
+from tf2migrate.facts.models.keras_uses import called_home
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.values import constant, dotted
 
-_TOGGLES = re.compile(r"\.trainable\s*=[^=]")
-_HANDLES_MODELS = re.compile(r"\.(?:compile\(|trainable\s*=|fit\(|fit_generator\(|train_on_batch\()")
-_MOST_MODULES = 60
-_MOST_DEPTH = 5
-_MOST_CALLS_FOLLOWED = 500
+_HANDLES_MODELS = ("compile", "trainable", *TRAINING_METHODS)
+_MOST_DEPTH = 30
+_MOST_CALLS_FOLLOWED = 5000
 
 
 @dataclass(eq=False)
@@ -98,8 +96,15 @@ def _mismatches(module: Module) -> Mismatches:
 
 
 def _runs_with_toggles(module: Module) -> bool:
-    is_small = len(module.project.program(module.path)) <= _MOST_MODULES
-    return is_small and program_has(module, _TOGGLES) and trains(module)
+    return program_has(module, _toggles, ".trainable") and trains(module)
+
+
+def _toggles(module: Module) -> bool:
+    return any(isinstance(node.ctx, ast.Store) for node in module.attributes("trainable"))
+
+
+def _handles_models(module: Module) -> bool:
+    return bool(module.attributes(*_HANDLES_MODELS))
 
 
 def _is_plain(statement: ast.stmt) -> bool:
@@ -216,7 +221,7 @@ class _Run:
         if target is None or target.path is None or (target.name and member != dotted(node)):
             return None
         project = self.home.project
-        if target.path not in self._tops and _HANDLES_MODELS.search(project.text(target.path)):
+        if target.path not in self._tops and project.any_has([target.path], _handles_models, *_HANDLES_MODELS):
             names = self._tops[target.path] = {}
             if other := project.module(target.path):
                 caller, self.module = self.module, other
@@ -230,7 +235,7 @@ class _Run:
         found = self.module.definition(call.func)
         if self.module is self.home:
             self._way_out = call
-        if found and (found[0] is self.module or _HANDLES_MODELS.search(found[0].source.text)):
+        if found and (found[0] is self.module or _handles_models(found[0])):
             if isinstance(found[1], ast.ClassDef):
                 return self._instance(found[0], found[1], arguments, keywords)
             return self._enter(found[0], found[1], arguments, keywords)
@@ -308,7 +313,10 @@ class _Run:
     def _enter(
         self, module: Module, function: ast.FunctionDef | ast.AsyncFunctionDef, arguments: list[Value], keywords: Names
     ) -> Value:
-        if function in self._stack or len(self._stack) > _MOST_DEPTH or len(self._entered) > _MOST_CALLS_FOLLOWED:
+        if len(self._stack) > _MOST_DEPTH or len(self._entered) > _MOST_CALLS_FOLLOWED:
+            self.home.reached_limit(self._way_out, "following which layers are frozen takes too many calls")
+            return None
+        if function in self._stack:
             return None
         parameters = [parameter.arg for parameter in function.args.args]
         names: Names = dict.fromkeys(module.index.scopes[function].bindings)

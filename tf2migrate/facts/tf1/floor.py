@@ -13,6 +13,7 @@ from tf2migrate.facts.graphs import mode
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import is_under
+from tf2migrate.semantic.programs import program_uses
 from tf2migrate.semantic.scopes import bound_name
 
 # These neither make a tensor nor depend on the mode.
@@ -102,8 +103,7 @@ def _narrow_switches(module: Module) -> Iterator[str]:
     modules = project.graph.used(module.path) if is_tf1 and leads else [module.path]
     if project.any_has(modules, evidence.reads_dimensions, ".value"):
         is_compat = dialect_of(module) is Dialect.COMPAT
-        program = project.program(module.path)
-        if is_tf1 or (is_compat and not any(project.mentions(path, "disable_v2_") for path in program)):
+        if is_tf1 or (is_compat and not program_uses(module, "disable_v2_behavior", "disable_v2_tensorshape")):
             yield "disable_v2_tensorshape"
     compares = evidence.may_compare_tensors if leads else evidence.compares_tensors
     if is_tf1 and any(project.fact(path, compares) for path in modules):

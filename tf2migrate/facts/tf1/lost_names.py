@@ -19,7 +19,7 @@ from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import is_under
 from tf2migrate.semantic.scopes import bound_name
 from tf2migrate.semantic.syntax import position
-from tf2migrate.semantic.values import constant, has_star_arguments, targets
+from tf2migrate.semantic.values import constant, has_star_arguments, targets, words_in
 
 
 class Use(NamedTuple):
@@ -120,8 +120,8 @@ class _Planner:
     def is_spared(self, node: ast.AST, name: str) -> bool:
         if routes.loss(name, self.version) is Loss.UNKNOWN:
             # It failed on 1.15 too, so any sign of a guard is taken to be one that works.
-            tests = (self.module.text(outer.test) for outer in self.module.ancestors(node) if isinstance(outer, ast.If))
-            if self.module.enclosing(node, ast.Try) or any("dir(" in test for test in tests):
+            tests = (words_in(outer.test) for outer in self.module.ancestors(node) if isinstance(outer, ast.If))
+            if self.module.enclosing(node, ast.Try) or any("dir" in test for test in tests):
                 return True
         return is_spared(self.module, node)
 

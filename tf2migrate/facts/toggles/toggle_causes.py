@@ -7,10 +7,10 @@ from collections.abc import Container, Iterator
 
 from tf2migrate.facts.toggles.dry_values import Place
 from tf2migrate.facts.toggles.toggle_flags import SUPPORT
+from tf2migrate.semantic.flow import callee
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.scopes import FUNCTIONS
 from tf2migrate.semantic.syntax import position
-from tf2migrate.semantic.value_flow import callee
 from tf2migrate.semantic.values import argument
 
 # The calls that lead from a traced function's body to a node, and the node.
@@ -35,7 +35,7 @@ class Causes:
         elif isinstance(getattr(node, "ctx", None), ast.Store):
             own = [node.value, module.assigned(node) or getattr(module.statement(node), "value", None)]
         else:
-            own = node.args if module.text(node).startswith("setattr(") else [node]
+            own = node.args if ast.unparse(node).startswith("setattr(") else [node]
         for expression in filter(None, own):
             self._descend(path[:-1], Place(module, expression))
         for index, place in enumerate(path):

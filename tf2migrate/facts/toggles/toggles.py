@@ -86,7 +86,7 @@ def _toggles(module: Module) -> bool:
     """Not counting a constructor that keeps its `trainable` argument."""
     stores = [node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store)]
     setters = [module.call_of(name) for name in module.index.loads.get("setattr", ())]
-    return any(call and "trainable" in module.text(call) for call in setters) or any(
+    return any(call and "'trainable'" in ast.unparse(call) for call in setters) or any(
         dotted(store) != "self.trainable" or getattr(module.function(store), "name", "") != "__init__"
         for store in stores
     )

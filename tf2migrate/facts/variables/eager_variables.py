@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
-from tf2migrate.facts.graphs.mode import opens_graph
+from tf2migrate.facts.graphs.mode import EAGER_SWITCHES, TRACERS, opens_graph
 from tf2migrate.facts.graphs.variable_code import (
     GET_VARIABLE,
     TEMPLATES,
@@ -25,10 +24,21 @@ from tf2migrate.facts.graphs.variable_code import (
 )
 from tf2migrate.facts.keras import keras_version
 from tf2migrate.facts.variables.owners import Owner, owner_kind
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import Site, callee
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import others_have, others_use, program_has, program_uses
+from tf2migrate.semantic.reach import is_run
 from tf2migrate.semantic.syntax import LOOPS
-from tf2migrate.semantic.value_flow import Site, callee, local_calls, others_mention, program_has, program_mentions
-from tf2migrate.semantic.values import argument, constant, dotted, own_attributes, targets
+from tf2migrate.semantic.values import (
+    argument,
+    constant,
+    dotted,
+    last_word,
+    own_attributes,
+    targets,
+    words_in,
+)
 
 TRACK = "tf1_support.tracking.track_tf1_style_variables"
 OWNS = "tf1_support.variable_store.owns_variables"
@@ -36,20 +46,13 @@ SHARES = "tf1_support.variable_store.shares_variables"
 SHARED_BLOCK = "tf1_support.variable_store.shared_variables"
 
 _KEEPERS = {name.rpartition(".")[2] for name in (TRACK, OWNS, SHARES, SHARED_BLOCK)}
-_TRACERS = (
-    "tensorflow.function",
-    "tensorflow.contrib.eager.defun",
-    "tf1_support.eager.defun",
-    "tf1_support.retrace.function",
-)
 _CALLS_FOR_KEEPING = (
-    *_TRACERS, *VARIABLE_SCOPE, "tensorflow.get_variable_scope", "tensorflow.GradientTape", "tensorflow.Module",
+    *TRACERS, *VARIABLE_SCOPE, "tensorflow.get_variable_scope", "tensorflow.GradientTape", "tensorflow.Module",
     "tensorflow.keras", "keras", "tf_keras",
 )  # fmt: skip
-_MAKES_BY_NAME = r"get_variable\(|v1\.layers\.|tf\.layers\.|slim\.|contrib\.layers\."
-_KEEPS_VARIABLES = r"make_template|Template(Layer|Module)|KerasTemplate|track_tf1_style|owns_variables"
-_RUNS_EAGERLY = r"GradientTape|\.numpy\(|enable_eager_execution|\.function\b"
-_HAS_GRAPHS = r"Session\(|Graph\(\)|wrap_function|Estimator\(|test_session|cached_session"
+_KEEPS_VARIABLES = [name.rpartition(".")[2] for name in (*TEMPLATES, TRACK, OWNS)]
+_RUNS_EAGERLY = ("tensorflow.GradientTape", *EAGER_SWITCHES, *TRACERS)
+_HAS_GRAPHS = ("Session", "Graph", "wrap_function", "Estimator", "test_session", "cached_session")
 _SETS_UP = ("__init__", "build")
 
 
@@ -66,28 +69,32 @@ class Unkept(NamedTuple):
 
 def unkept_variables(module: Module) -> list[Unkept]:
     if not module.memo(creations) and not (
-        module.references(*_CALLS_FOR_KEEPING) and others_mention(module, _MAKES_BY_NAME)
+        module.references(*_CALLS_FOR_KEEPING) and others_have(module, creations, "get_variable", "layers", "slim")
     ):
         return []
-    if keras_version.in_graph(module) or program_mentions(module, "EagerVariableStore|VariableScopeLayer"):
+    if keras_version.in_graph(module) or program_uses(module, "EagerVariableStore", "VariableScopeLayer"):
         return []
-    if program_has(module, "custom_getter", _has_caching_getter):
+    if program_has(module, _has_caching_getter, "custom_getter"):
         return []
-    has_graphs = program_mentions(module, _HAS_GRAPHS)
-    is_eager = dialect_of(module) is Dialect.TF2 or program_mentions(module, _RUNS_EAGERLY)
+    has_graphs = program_has(module, _has_graphs, *_HAS_GRAPHS)
+    is_eager = dialect_of(module) is Dialect.TF2 or program_has(
+        module, _runs_eagerly, "GradientTape", "numpy", "eager", "function"
+    )
     if has_graphs and not is_eager:
         return []
     search = _Search(module)
     found = [*search.methods(), *search.traced_functions()]
-    # Code with no sign of either mode is most likely a library for graphs, unless it is a script that prints.
-    if not has_graphs and (is_eager or _prints_at_top_level(module)):
-        found += search.shared_code()
+    # With no sign of either mode, code that a script runs is eager, and the rest may be a library for graphs.
+    found += [each for each in ([] if has_graphs else search.shared_code()) if is_eager or is_run(module, each.call)]
     return list({item.holder: item for item in reversed(found)}.values())
 
 
-def _prints_at_top_level(module: Module) -> bool:
-    prints = module.index.loads.get("print", ())
-    return any(not module.function(name) for name in prints) or "__main__" in module.source.text
+def _has_graphs(module: Module) -> bool:
+    return any(last_word(call.func).endswith(_HAS_GRAPHS) for call in module.nodes(ast.Call))
+
+
+def _runs_eagerly(module: Module) -> bool:
+    return bool(module.references(*_RUNS_EAGERLY) or module.method_calls("numpy"))
 
 
 def _has_keeper(module: Module, node: ast.AST) -> bool:
@@ -103,7 +110,12 @@ def _has_caching_getter(module: Module) -> bool:
     """Whether the module keeps variables itself, with a custom getter that stores what it is given."""
     given = (argument(scope, "custom_getter") for scope in module.calls(*VARIABLE_SCOPE))
     getters = filter(None, (callee(module, getter) for getter in given if getter))
-    return any(re.search(r"add_weight|add_variable|setdefault|\] = ", m.text(function)) for m, function, _ in getters)
+    return any(_stores_something(node) for getter in getters for node in ast.walk(getter.function))
+
+
+def _stores_something(node: ast.AST) -> bool:
+    is_item = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    return is_item or last_word(node) in ("add_weight", "add_variable", "setdefault")
 
 
 def _is_made_once(made: Site) -> bool:
@@ -138,7 +150,7 @@ class _Search:
             if owner and not all(self._is_held(function, owner, site) for site in made):
                 found[function] = owner, made
         inner = {
-            f for f in found if (calls := local_calls(module, f)) and all(module.function(c) in found for c in calls)
+            f for f in found if (calls := _local_calls(module, f)) and all(module.function(c) in found for c in calls)
         }
         outermost = {function: found[function] for function in found if function not in inner}
         self.kept |= outermost.keys()
@@ -154,7 +166,7 @@ class _Search:
 
     def traced_functions(self) -> list[Unkept]:
         module, found = self.module, []
-        for reference in module.references(*_TRACERS):
+        for reference in module.references(*TRACERS):
             use = module.call_of(reference.node) or reference.node
             function = module.parent(use)
             if isinstance(use, ast.Call) and use.args:
@@ -225,7 +237,7 @@ class _Search:
         reached = reached_calls(home or self.module, holder, lambda m, f: self._is_boundary(m, f, holder))
         return [site for site in reached if site.node in site.module.memo(creations)]
 
-    def _is_boundary(self, home: Module, function: ast.FunctionDef, start: ast.AST | None = None) -> bool:
+    def _is_boundary(self, home: Module, function: ast.AST, start: ast.AST | None = None) -> bool:
         """Whether the function's variables are its own business, or another object's."""
         is_own_method = start is not None and home.parent(function) is home.parent(start)
         is_template = function in self.kept and not _owner_of(home, function)
@@ -238,12 +250,12 @@ class _Search:
         if any(outer in self.kept or _has_keeper(module, outer) or _opens_own_graph(module, outer) for outer in around):
             return True
         function = next((outer for outer in around if isinstance(outer, ast.FunctionDef)), None)
-        if function is None or function in seen or len(seen) > 20:
+        if function is None or function in seen:
             return function is not None
-        callers = local_calls(module, function)
+        callers = _local_calls(module, function)
         if callers:
             return all(self._is_kept(call, seen | {function}) for call in callers)
-        return not _owner_of(module, function) and others_mention(module, _KEEPS_VARIABLES)
+        return not _owner_of(module, function) and others_use(module, *_KEEPS_VARIABLES)
 
     def _in_owner(self, node: ast.AST) -> bool:
         return any(outer in self.kept and _owner_of(self.module, outer) for outer in self.module.ancestors(node))
@@ -272,14 +284,18 @@ class _Search:
 
     def _regularizes(self, owner: Owner) -> bool:
         """Whether regularizers can count only through Keras's `losses`, because nothing reads their collection."""
-        has_any = program_mentions(self.module, "regularizer")
+        has_any = program_uses(self.module, "regularizer", in_part=True)
         return owner is not Owner.MODULE and has_any and not reads_regularizers(self.module)
 
     def _can_track(self, method: ast.FunctionDef, owner: Owner, made: list[Site]) -> bool:
         """Whether `track_tf1_style_variables` keeps this method's names, sharing and numbers."""
         module = self.module
-        loses_regularizers = program_mentions(module, "regularizer") and not self._regularizes(owner)
-        needs_more = loses_regularizers or program_mentions(module, "partitioner") or reads_variable_collections(module)
+        loses_regularizers = program_uses(module, "regularizer", in_part=True) and not self._regularizes(owner)
+        needs_more = (
+            loses_regularizers
+            or program_uses(module, "partitioner", in_part=True)
+            or reads_variable_collections(module)
+        )
         return owner is not Owner.KERAS3 and method.name != "__init__" and all(map(_is_named, made)) and not needs_more
 
     def _shown(self, holder: ast.AST, made: Site) -> ast.Call:
@@ -294,7 +310,12 @@ def _opens_scope(module: Module, call: ast.AST) -> bool:
 
 
 def _opens_own_graph(module: Module, node: ast.AST) -> bool:
-    return opens_graph(module, node) and "graph" in module.text(node).partition(":")[0].lower()
+    words = (word for item in getattr(node, "items", ()) for word in words_in(item))
+    return opens_graph(module, node) and any("graph" in word.lower() for word in words)
+
+
+def _local_calls(module: Module, function: ast.FunctionDef) -> list[ast.expr]:
+    return [call for home, call in flow.callers(module, function) if home is module]
 
 
 def _is_named(made: Site) -> bool:

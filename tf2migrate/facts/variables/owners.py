@@ -6,9 +6,9 @@ import ast
 from enum import Enum
 
 from tf2migrate.facts.keras.keras_version import on_keras2
+from tf2migrate.semantic.flow import lineage
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import keras_name
-from tf2migrate.semantic.value_flow import lineage
 
 
 class Owner(Enum):

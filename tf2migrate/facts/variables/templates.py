@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tf2migrate.facts.graphs.mode import TRACERS
 from tf2migrate.facts.graphs.variable_code import (
     KERAS_TEMPLATE,
     TEMPLATE_LAYER,
@@ -22,17 +23,17 @@ from tf2migrate.facts.graphs.variable_code import (
 )
 from tf2migrate.facts.keras import keras_version
 from tf2migrate.facts.variables.owners import Owner, keras_kind, owner_kind
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import Site
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.value_flow import Site, call_receiving, copies, others_mention, program_mentions
-from tf2migrate.semantic.values import argument, constant, own_attributes, reads, targets, value_of
+from tf2migrate.semantic.programs import others_have, program_has, program_uses
+from tf2migrate.semantic.values import argument, call_receiving, constant, targets, value_of
 
 _KERAS_ATTRIBUTES = {
     "name", "variable_scope", "variables", "trainable_variables", "non_trainable_variables", "weights",
     "trainable_weights", "non_trainable_weights",
 }  # fmt: skip
 _ATTRIBUTES = _KERAS_ATTRIBUTES | {"func", "global_variables", "local_variables", "variable_scope_name"}
-_ASKS_FOR_REUSE = r"\breuse\s*=(?!\s*(False|None)\b)|reuse_variables\("
-_TRACES = r"\.function\b|\bdefun\b|import .*\bfunction\b"
 
 
 class Choice(NamedTuple):
@@ -44,9 +45,10 @@ class Choice(NamedTuple):
 
 
 def choose(module: Module, template: ast.Call) -> Choice:
-    sites = _holders(module, template)
+    reached = flow.sinks(module, template)
+    sites = reached.sites
     in_graph = keras_version.in_graph(module)
-    owner = next(filter(None, (_owner(*site) for site in sites)), None)
+    owner = next(filter(None, (_owner(each.module, each.node) for each in reached.values)), None)
     if in_graph and owner is not Owner.KERAS2:  # the graph's collections are what counts
         owner = None
     known = _KERAS_ATTRIBUTES if owner is Owner.KERAS3 else _ATTRIBUTES
@@ -57,7 +59,7 @@ def choose(module: Module, template: ast.Call) -> Choice:
         return Choice(None, "its function makes a trainable tf.Variable, which nothing can share", owner)
     if owner is Owner.KERAS3:
         return Choice(KERAS_TEMPLATE, "", owner)
-    if in_graph or not (owner or program_mentions(module, _TRACES)):
+    if in_graph or not (owner or program_has(module, _traces, "function", "defun")):
         if reads_regularizers(module):
             return Choice(None, "the program reads regularizers from their collection, which a layer doesn't fill")
         if _is_reentered(module, template, sites):
@@ -82,60 +84,32 @@ def unshared_variables(module: Module, template: ast.Call) -> list[Site]:
     return found
 
 
-def _holders(module: Module, template: ast.Call) -> list[Site]:
-    """The expressions that may be the template, or a list or dict that holds it."""
-    sites = copies(module, template)
-    for home, node in list(sites):
-        holder, call = home.parent(node), call_receiving(home, node)
-        if isinstance(holder, ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp):
-            containers = copies(home, holder)
-        elif call and isinstance(call.func, ast.Attribute) and call.func.attr == "append":
-            containers = copies(home, value_of(home, call.func.value))
-        else:
-            stored = [target.value for target in targets(home, node) if isinstance(target, ast.Subscript)]
-            containers = [site for target in stored for site in copies(home, value_of(home, target))]
-        for container in containers:
-            sites += [_Container(*container), *_elements(*container)]
-    return sites
-
-
-class _Container(Site):
-    """A list or dict of templates."""
-
-
-def _elements(module: Module, container: ast.expr) -> Iterator[Site]:
-    holder = module.parent(container)
-    if isinstance(holder, ast.Subscript) and isinstance(holder.ctx, ast.Load) and holder.value is container:
-        yield from copies(module, holder)
-    elif isinstance(holder, ast.For | ast.comprehension) and holder.iter is container:
-        yield from (Site(module, read) for read in reads(module, holder.target))
-
-
 def _attributes_used(sites: list[Site]) -> Iterator[str]:
-    for site in sites:
-        holder = site.module.parent(site.node)
-        if isinstance(holder, ast.Attribute) and not isinstance(site, _Container):
-            yield holder.attr
+    return (holder.attr for home, node in sites if isinstance(holder := home.parent(node), ast.Attribute))
+
+
+def _asks_for_reuse(module: Module) -> bool:
+    given = (keyword.value for keyword in module.nodes(ast.keyword) if keyword.arg == "reuse")
+    return any(constant(module, value, True) for value in given) or bool(module.method_calls("reuse_variables"))
+
+
+def _traces(module: Module) -> bool:
+    return bool(module.references(*TRACERS))
 
 
 def _owner(module: Module, value: ast.expr) -> Owner | None:
     """The kind of object that is given this value to hold."""
     for target in targets(module, value):
         if isinstance(target, ast.Attribute):
-            made = value_of(module, target.value)
-            if own_attributes(module, target):
-                definition = module.enclosing(target, ast.ClassDef)
-                return owner_kind(module, definition) if definition else None
-            if isinstance(made, ast.Call):
-                return _kind_made(module, made)
+            if definition := flow.class_of(module, target.value):
+                return owner_kind(*definition)
+            made = [(home, each) for home, each in flow.origins(module, target.value) if isinstance(each, ast.Call)]
+            return next(filter(None, (_kind_made(*each) for each in made)), None)
     call = call_receiving(module, value)
     return _kind_made(module, call) if call and module.keras_symbol(call.func) == "layers.Lambda" else None
 
 
 def _kind_made(module: Module, call: ast.Call) -> Owner | None:
-    match module.definition(call.func):
-        case (home, ast.ClassDef() as definition):
-            return owner_kind(home, definition)
     symbol = module.called(call) or ""
     if module.keras_symbol(call.func):
         return keras_kind(module, symbol)
@@ -147,7 +121,7 @@ def _calls(sites: list[Site]) -> list[Site]:
 
 
 def _is_reentered(module: Module, template: ast.Call, sites: list[Site]) -> bool:
-    if not program_mentions(module, _ASKS_FOR_REUSE):
+    if not program_has(module, _asks_for_reuse, "reuse"):
         return False
     name = constant(module, argument(template, "unique_name_", 3) or argument(template, "name_", 0))
     if not isinstance(name, str) or {"variable_scope", "variable_scope_name"} & set(_attributes_used(sites)):
@@ -180,18 +154,25 @@ def _against_layer(
         yield "it is used under a second outer scope"
     inside = {call for _, call in module.memo(template_calls)[template]}
     outside = [c for c in module.memo(reuses) if c not in inside or _enters_scope_object(module, c)]
-    if outside or others_mention(module, _ASKS_FOR_REUSE):
+    if outside or others_have(module, _asks_for_reuse, "reuse"):
         yield "the program also shares variables with `reuse`"
-    if reads_regularizers(module) or ((owner or in_graph) and program_mentions(module, "regularizer")):
+    if reads_regularizers(module) or ((owner or in_graph) and program_uses(module, "regularizer", in_part=True)):
         yield "a layer would move its regularizers from the collection to `.losses`"
-    if program_mentions(module, r"partitioner\s*="):
+    if program_uses(module, "partitioner"):
         yield "the program partitions variables"
-    if program_mentions(module, r"\bCheckpoint\(|_weights\(|saved_model\.save\(|\.export\("):
+    if program_has(module, _saves_objects, "Checkpoint", "_weights", "saved_model", "export"):
         yield "checkpoints of objects must find its variables where they were"
     if not in_graph and reads_variable_collections(module):
         yield "the program reads variables from their collection"
-    if not in_graph and (_is_nested(module, template, sites) or program_mentions(module, "EagerVariableStore")):
+    if not in_graph and (_is_nested(module, template, sites) or program_uses(module, "EagerVariableStore")):
         yield "its variables also belong to an enclosing template or store"
+
+
+def _saves_objects(module: Module) -> bool:
+    savers = module.references("tensorflow.saved_model.save") or module.method_calls(
+        "save_weights", "load_weights", "export"
+    )
+    return bool(savers) or "Checkpoint" in module.vocabulary
 
 
 def _enters_scope_object(module: Module, call: ast.Call) -> bool:

@@ -9,7 +9,6 @@ from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import value_of
 
 _LOOKUP_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError"}
-_VERSION_WORDS = ("hasattr", "__version__", "VERSION")
 
 
 def is_guarded(module: Module, node: ast.AST) -> bool:
@@ -34,7 +33,11 @@ def is_conditional(
 
 
 def _has_guards(module: Module) -> bool:
-    return bool(module.nodes(ast.Try)) or any(word in module.source.text for word in _VERSION_WORDS)
+    return (
+        bool(module.nodes(ast.Try))
+        or bool(module.attributes("__version__", "VERSION"))
+        or "hasattr" in module.index.loads
+    )
 
 
 def _expects_missing_name(attempt: ast.Try) -> bool:

@@ -1,0 +1,259 @@
+"""Classes and their instances: which assignments an attribute may read."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tf2migrate.semantic.flow.edges import function_name
+from tf2migrate.semantic.flow.walk import Step, Value, Walker
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.values import argument, constant, has_decorator, self_class
+
+Class = tuple[Module, ast.ClassDef]
+_NAMESPACES = ("types.SimpleNamespace", "argparse.Namespace")
+_TUPLE_FACTORIES = ("collections.namedtuple", "typing.NamedTuple")
+
+
+class Owner(NamedTuple):
+    """An object that has attributes: what made it, and its classes in the project, nearest first."""
+
+    made: Value
+    classes: list[Class]
+
+    @property
+    def is_self(self) -> bool:
+        """If so, it may be any instance of its class or of a subclass."""
+        return isinstance(self.made.node, ast.arg) and bool(self.classes)
+
+    def may_be(self, other: Owner) -> bool:
+        if self.made.node is other.made.node:
+            return True
+        pairs = [(one, two) for one, two in ((self, other), (other, self)) if one.classes]
+        return any(
+            (one.is_self or isinstance(one.made.node, ast.ClassDef)) and one.classes[0] in two.classes
+            for one, two in pairs
+        )
+
+
+def member_read(module: Module, node: ast.AST) -> tuple[ast.expr, str] | None:
+    """The object and the name, for `a.name` and `getattr(a, "name")`."""
+    match node.target if isinstance(node, ast.AugAssign) else node:
+        case ast.Attribute(value=owner, attr=name):
+            return owner, name
+        case ast.Call(func=ast.Name(id="getattr"), args=[owner, ast.Constant(value=str() as name), *_]):
+            return owner, name
+    return None
+
+
+def classes_named(walker: Walker, value: Value) -> list[Class]:
+    return [(each.module, each.node) for each in walker.sources(value).values if _is_class(each)]
+
+
+def _is_class(value: Value) -> bool:
+    return isinstance(value.node, ast.ClassDef) and not value.path
+
+
+def lineage(walker: Walker, start: Class) -> list[Class]:
+    """The class and those of its ancestors that the project defines, nearest first."""
+
+    def ancestors() -> list[Class]:
+        home, definition = start
+        parents = [parent for base in definition.bases for parent in classes_named(walker, Value(home, base))]
+        listed = [start, *(each for parent in parents for each in lineage(walker, parent))]
+        return list(dict.fromkeys(reversed(listed)))[::-1]  # a shared ancestor comes after all of its children
+
+    return walker.once(("lineage", start), ancestors, [])
+
+
+def has_foreign_base(walker: Walker, start: Class) -> bool:
+    bases = ((home, base) for home, each in lineage(walker, start) for base in each.bases)
+    return any(
+        getattr(base, "id", "") != "object" and not classes_named(walker, Value(home, base)) for home, base in bases
+    )
+
+
+def declared(classes: list[Class], name: str) -> list[Value]:
+    """What the nearest class that has the name binds to it."""
+    for home, definition in classes:
+        if bindings := home.index.scopes[definition].bindings.get(name):
+            return [Value(home, binding) for binding in bindings if not is_only_annotated(home, binding)]
+    return []
+
+
+def is_only_annotated(module: Module, binding: ast.AST) -> bool:
+    statement = module.parent(binding)
+    return isinstance(statement, ast.AnnAssign) and statement.value is None
+
+
+def owners(walker: Walker, value: Value) -> tuple[list[Owner], bool]:
+    flow = walker.sources(value)
+    made = [each for each in flow.values if not each.path and getattr(each.node, "value", 0) is not None]
+    return [owner for each in made for owner in _as_owners(walker, each)], flow.complete
+
+
+def _as_owners(walker: Walker, made: Value) -> list[Owner]:
+    module, node = made.module, made.node
+    classes: list[Class] = []
+    if isinstance(node, ast.ClassDef):
+        classes = [(module, node)]
+    elif isinstance(node, ast.arg) and (holder := self_class(module, node)):
+        classes = [(module, holder)]
+    elif isinstance(node, ast.Call) and function_name(module, node) == "super":
+        holder = module.enclosing(node, ast.ClassDef)
+        return [Owner(made, lineage(walker, (module, holder))[1:] if holder else [])]
+    elif isinstance(node, ast.Call):
+        classes = classes_made(walker, made)
+    return [Owner(made, lineage(walker, each)) for each in classes] or [Owner(made, [])]
+
+
+def classes_made(walker: Walker, call: Value) -> list[Class]:
+    """The project's classes that a call may instantiate, also as `cls(...)`."""
+    found = []
+    for module, node, path, _ in walker.sources(call.at(call.node.func)).values:
+        is_cls = isinstance(node, ast.arg) and has_decorator(module.enclosing(node, ast.FunctionDef), "classmethod")
+        definition = self_class(module, node) if is_cls else node
+        if isinstance(definition, ast.ClassDef) and not path:
+            found.append((module, definition))
+    return found
+
+
+def members(walker: Walker, holder: Value, name: str) -> Step:
+    """The stores, definitions and constructor arguments that `holder.name` may read."""
+    return walker.once(("members", holder, name), lambda: _members(walker, holder, name), Step([], True, False))
+
+
+def _members(walker: Walker, holder: Value, name: str) -> Step:
+    objects, complete = owners(walker, holder)
+    stores = _stores(walker, holder.module, name)
+    found: list[Value] = []
+    is_end = False
+    for owner in objects:
+        if isinstance(owner.made.node, ast.expr) and owner.made.module.qualname(owner.made.node):
+            is_end = True
+            continue
+        fields = record_fields(walker, owner.made)
+        own = [owner.made.at(fields[name])] if fields and name in fields else declared(owner.classes, name)
+        own += _overrides(walker, owner, name) if owner.is_self else []
+        own += [
+            _as_stored_for(owner, store)
+            for store, target in stores
+            if any(map(owner.may_be, owners(walker, target)[0]))
+        ]
+        found += own
+        # Code that we can't see may have set it too.
+        is_end = is_end or not own or (not owner.classes and fields is None)
+    if all(isinstance(owner.made.node, ast.arg) and not owner.classes for owner in objects):
+        # Nothing shows what the object is, so any of the project's classes may be meant.
+        found += [store for store, target in stores if self_class(target.module, target.node)]
+        return Step(found, True, False)
+    return Step(found, is_end, complete)
+
+
+def _as_stored_for(owner: Owner, store: Value) -> Value:
+    """What `__init__` stores for one object comes from the arguments that made that object."""
+    is_initial = getattr(store.module.function(store.node), "name", "") == "__init__"
+    return store._replace(calls=(owner.made,)) if is_initial and isinstance(owner.made.node, ast.Call) else store
+
+
+def _stores(walker: Walker, module: Module, name: str) -> list[tuple[Value, Value]]:
+    """Each assignment to an attribute of this name in the program, with the object that it is made on."""
+
+    def find() -> list[tuple[Value, Value]]:
+        project = module.project
+        paths = [
+            path for path in project.program(module.path) if path == walker.home.path or _may_store(module, path, name)
+        ]
+        found = []
+        for other in filter(None, map(walker.module, paths)):
+            stores = [(node, node.value) for node in other.attributes(name) if isinstance(node.ctx, ast.Store)]
+            stores += [(call.args[2], call.args[0]) for call in _setattr_calls(other) if stored_name(call) == name]  # type: ignore[misc]
+            found += [(Value(other, store), Value(other, target)) for store, target in stores]
+        return found
+
+    return walker.once(("stores", module, name), find, [])
+
+
+def _may_store(module: Module, path: object, name: str) -> bool:
+    project = module.project
+
+    def search() -> bool:
+        text = project.code(path)  # type: ignore[arg-type]
+        return name in text and (
+            "setattr" in text or re.search(rf"\.{name}\b[^\n(]*(?:=|:|,$)", text, re.M) is not None
+        )
+
+    return project.memo((_may_store, path, name), search)
+
+
+def _setattr_calls(module: Module) -> Iterator[ast.Call]:
+    return filter(None, map(module.call_of, module.index.loads.get("setattr", ())))
+
+
+def stored_name(call: ast.Call) -> str | None:
+    match call:
+        case ast.Call(func=ast.Name(id="setattr"), args=[_, ast.Constant(value=str() as name), _]):
+            return name
+    return None
+
+
+def _overrides(walker: Walker, owner: Owner, name: str) -> list[Value]:
+    """What subclasses bind to the name."""
+    base = owner.classes[0]
+    project = base[0].project
+    return [
+        member
+        for other in walker.modules(project.graph.users(base[0].path), name)
+        for each in other.nodes(ast.ClassDef)
+        if name in other.index.scopes[each].bindings and base in lineage(walker, (other, each))[1:]
+        for member in declared([(other, each)], name)
+    ]
+
+
+def record_fields(walker: Walker, made: Value) -> dict[str, ast.expr] | None:
+    """For a call that makes a namespace, a named tuple or a dataclass, the argument that each attribute gets."""
+    call = made.node
+    if not isinstance(call, ast.Call):
+        return None
+    if made.module.called(call) in _NAMESPACES:
+        return {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+    for maker in walker.sources(made.at(call.func)).values:
+        if names := _field_names(walker, maker):
+            return {name: given for at, name in enumerate(names) if (given := argument(call, name, at))}
+    return None
+
+
+def _field_names(walker: Walker, maker: Value) -> list[str]:
+    module, node = maker.module, maker.node
+    if isinstance(node, ast.Call) and module.called(node) in _TUPLE_FACTORIES:
+        names = constant(module, argument(node, "field_names", 1))
+        return names.replace(",", " ").split() if isinstance(names, str) else list(map(str, names or ()))  # type: ignore[call-overload]
+    classes = lineage(walker, (module, node)) if _is_class(maker) else []
+    if declared(classes, "__init__"):
+        return []
+    fields = (item.target for _, each in reversed(classes) for item in each.body if isinstance(item, ast.AnnAssign))
+    inherited = (
+        _field_names(walker, Value(home, base))
+        for home, each in classes
+        for base in each.bases
+        if isinstance(base, ast.Call)
+    )
+    return next(inherited, None) or list(dict.fromkeys(field.id for field in fields if isinstance(field, ast.Name)))
+
+
+def readers(walker: Walker, stored: Value, name: str) -> list[Value]:
+    """The reads of `anything.name` that may get what this node stores or defines."""
+    found = []
+    for other in walker.modules(stored.module.project.program(stored.module.path), name):
+        updates = [other.parent(node) for node in other.attributes(name) if not isinstance(node.ctx, ast.Load)]
+        reads: list[ast.AST] = [node for node in other.attributes(name) if isinstance(node.ctx, ast.Load)]
+        reads += [node for node in updates if isinstance(node, ast.AugAssign)]
+        reads += filter(None, map(other.call_of, other.index.loads.get("getattr", ())))
+        for read in reads:
+            holder, asked = member_read(other, read) or (read, None)
+            if asked == name and not other.qualname(read):
+                sources = members(walker, Value(other, holder), name).following
+                found += [Value(other, read, stored.path)] * any(each.node is stored.node for each in sources)
+    return found

@@ -1,0 +1,53 @@
+"""Questions about all the modules that may run with one. Text only decides which of them are worth parsing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.syntax import Syntax
+
+Fact = Callable[[Module], object]
+
+
+def program_has(module: Module, fact: Fact, *words: str) -> bool:
+    """Whether the fact holds of any module of the program, before any fix. It may hold only where a word is."""
+    project = module.project
+    # The modules of one package mostly share one program, and so one answer.
+    program = project.memo((program_has, module.path), lambda: frozenset(project.program(module.path)))
+    return project.memo((fact, program), lambda: project.any_has(project.program(module.path), fact, *words))
+
+
+def others_have(module: Module, fact: Fact, *words: str) -> bool:
+    return module.project.any_has(module.project.program(module.path)[1:], fact, *words)
+
+
+def program_uses(module: Module, *names: str, in_part: bool = False) -> bool:
+    """Whether code reads, imports or passes by keyword anything that has one of these names, or has it in its name."""
+    return _has_word(module.vocabulary, names, in_part) or others_use(module, *names, in_part=in_part)
+
+
+def others_use(module: Module, *names: str, in_part: bool = False) -> bool:
+    project = module.project
+    paths = (path for path in project.program(module.path)[1:] if project.mentions(path, *names))
+    return any(_has_word(project.fact(path, _vocabulary) or frozenset(), names, in_part) for path in paths)
+
+
+def program_quotes(module: Module, pattern: str, word: str) -> bool:
+    """Whether a string of the program, which must hold the word and no space, matches."""
+    project = module.project
+    paths = (path for path in project.program(module.path) if project.mentions(path, word))
+    return any(re.search(pattern, text) for path in paths for text in project.fact(path, _single_words) or ())
+
+
+def _has_word(vocabulary: frozenset[str], names: tuple[str, ...], in_part: bool) -> bool:
+    return any(name in word for word in vocabulary for name in names) if in_part else not vocabulary.isdisjoint(names)
+
+
+def _single_words(module: Syntax) -> set[str]:
+    return {text for node in module.strings if " " not in (text := str(node.value))}
+
+
+def _vocabulary(module: Syntax) -> frozenset[str]:
+    return module.vocabulary
