@@ -53,6 +53,21 @@ def copies(program):
             ["main.py"],
             ["tf1_support"],
         ),
+        (
+            {"main.py": "import sys\nsys.path.append('a')\nimport options\n" + PRINTS, "a/options.py": USES},
+            ["main.py"],
+            ["tf1_support"],
+        ),
+        (
+            {"a/run.py": "import sys\nsys.path.append('.')\nimport options\n" + PRINTS, "options.py": USES},
+            ["a/run.py"],
+            ["tf1_support"],
+        ),
+        (
+            {"a/run.py": PRINTS + "import sys\nsys.path.append('.')\nimport options\n", "options.py": USES},
+            ["a/run.py"],
+            ["a/tf1_support", "tf1_support"],
+        ),
     ],
     ids=[
         "script",
@@ -63,6 +78,9 @@ def copies(program):
         "relative imports",
         "library",
         "by name",
+        "folder below on the path",
+        "folder above on the path",
+        "folder above on the path too late",
     ],
 )
 def test_layout(project, files, argv, folders):

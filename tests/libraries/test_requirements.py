@@ -45,8 +45,8 @@ def test_pinned_major(project, name, text, major):
     ("before", "after", "target"),
     [
         (b"tensorflow-gpu==1.15  # caf\xe9\r\nnumpy<1.19\r\ntqdm==4.0", b"tensorflow==2.22.*  # caf\xe9\r\nnumpy\r\ntqdm==4.0\r\ntf-keras\r\n", "2.22"),
-        (b"tensorflow >= 1.11.0\nnumpy==2.1\n", b"tensorflow>=2.22\nnumpy==2.1\ntf-keras\n", "2.22"),
-        (b"tensorflow\nTF_Keras\n", b"tensorflow\nTF_Keras\n", "2.22"),
+        (b"tensorflow >= 1.11.0\nnumpy==2.1\n", b"tensorflow>=2.22,<2.23\nnumpy==2.1\ntf-keras\n", "2.22"),
+        (b"tensorflow\nTF_Keras\n", b"tensorflow>=2.22,<2.23\nTF_Keras\n", "2.22"),
         (b"tensorflow\n", b"tensorflow==2.15.*\n", "2.15"),
         (b"tensorflow-cpu<2 ; os_name == 'nt'\nKeras==2.2.4\n", b"tensorflow-cpu==2.15.* ; os_name == 'nt'\nKeras\n", "2.15"),
         (b"tqdm\n", b"tqdm\ntf-keras\n", "2.22"),
@@ -74,23 +74,53 @@ def test_each_list_is_for_its_own_folder(project):
     program = project({**files, **{f"{name}/requirements.txt": "tensorflow<2\n" for name in "abc"}})
     program.fix("a", "b")
     lists = [program.read(f"{name}/requirements.txt") for name in "abc"]
-    assert lists == ["tensorflow>=2.22\ntf-keras\n", "tensorflow>=2.22\n", "tensorflow<2\n"]
+    assert lists == ["tensorflow>=2.22,<2.23\ntf-keras\n", "tensorflow>=2.22,<2.23\n", "tensorflow<2\n"]
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "line", "advice"),
-    [
-        ("setup.py", "setup(\n    install_requires=['tensorflow<2'],\n)\n", 2, "tensorflow>=2.22"),
-        ("environment.yml", "dependencies:\n  - tensorflow=1.14\n", 2, "tensorflow==2.22.*"),
-        ("pyproject.toml", '[project]\nname = "a"\ndependencies = ["tensorflow-gpu<2"]\n', 3, "tensorflow>=2.22"),
-        ("requirements.txt", "tensorflow==1.15.5 \\\n    --hash=sha256:00\n", 1, "hashes"),
-    ],
-)
-def test_reported_and_not_edited(project, name, text, line, advice):
-    program = project({"main.py": PLAIN, name: text})
+CAPPED = "tensorflow>=2.22,<2.23"
+FORMATS = {
+    "setup.py": ("setup.py", "setup(\n    keywords=['tensorflow'],\n    install_requires=[\n        'tensorflow<2',  # a\n        'numpy==1.16',  # b\n    ],\n)\n", f"setup(\n    keywords=['tensorflow'],\n    install_requires=[\n        '{CAPPED}',  # a\n        'numpy',  # b\n        'tf-keras',\n    ],\n)\n"),
+    "setup.py by name": ("setup.py", 'NEEDS = ["six"]\nprint "a"\nsetup(install_requires=NEEDS, extras_require={"gpu": ["tensorflow-gpu==1.4"]})\n', 'NEEDS = ["six", "tf-keras"]\nprint("a")\nsetup(install_requires=NEEDS, extras_require={"gpu": ["tensorflow==2.22.*"]})\n'),
+    "setup.cfg": ("setup.cfg", "[options]\r\ninstall_requires =\r\n  tensorflow<2\r\n  six\r\nzip_safe = no\r\n", f"[options]\r\ninstall_requires =\r\n  {CAPPED}\r\n  six\r\n  tf-keras\r\nzip_safe = no\r\n"),
+    "pyproject": ("pyproject.toml", '[project]\ndependencies = ["tensorflow-gpu<2; os_name == \'nt\'"]\n', f'[project]\ndependencies = ["{CAPPED}; os_name == \'nt\'", "tf-keras"]\n'),
+    "poetry": ("pyproject.toml", '[tool.poetry.dependencies]\npython = "~3.6"\ntensorflow = "^1.15"\nnumpy = "1.16"\n\n[other]\n', '[tool.poetry.dependencies]\npython = "~3.11"\ntensorflow = ">=2.22,<2.23"\nnumpy = "*"\ntf-keras = "*"\n\n[other]\n'),
+    "conda": ("environment.yml", "channels:\n  - defaults\ndependencies:\n  - python=3.6\n  - tensorflow-gpu=1.14=py36_0\n", "channels:\n  - defaults\ndependencies:\n  - python=3.11\n  - tensorflow==2.22.*\n  - pip\n  - pip:\n    - tf-keras\n"),
+    "conda with pip": ("environment.yml", "dependencies:\n- pip:\n  - tensorflow==1.14\n", "dependencies:\n- pip:\n  - tf-keras\n  - tensorflow==2.22.*\n"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("name", "before", "after"), FORMATS.values(), ids=FORMATS)
+def test_each_format_keeps_its_layout(project, name, before, after):
+    program = project({"main.py": WITH_LAYERS, name: before.encode()})
+    assert all(found.fix for found in pin_findings(program.check())) and pin_findings(program.check())
+    assert program.fix().remaining == []
+    assert (program.root / name).read_bytes().decode() == after
+
+
+def test_a_file_with_hashes_is_only_reported(project):
+    text = "tensorflow==1.15.5 \\\n    --hash=sha256:00\n"
+    program = project({"main.py": PLAIN, "requirements.txt": text})
     for found in (pin_findings(program.check()), pin_findings(program.fix().remaining)):
-        assert [(each.path.name, each.start.line, advice in each.why_no_fix) for each in found] == [(name, line, True)]
-    assert program.read(name) == text
+        assert [(each.start.line, "hashes" in each.why_no_fix) for each in found] == [(1, True)]
+    assert program.read("requirements.txt") == text
+
+
+def test_a_build_script_ships_the_support_package_and_gets_no_run_time_code(project):
+    script = (
+        "import tensorflow as tf\nfrom setuptools import setup\ntf.test.is_gpu_available()\nsetup(packages=['lib'])\n"
+    )
+    uses = WITH_LAYERS + "tf.contrib.training.HParams()\n"
+    program = project({"setup.py": script, "lib/__init__.py": uses, "requirements.txt": "tensorflow<2\n"})
+    program.fix()
+    assert program.read("setup.py") == script.replace("'lib'", "'lib', 'lib.tf1_support'")
+
+
+def test_old_dependencies(project):
+    pins = "networkx==1.11\nscikit-learn==0.19.0\nenum34\nfutures; python_version < '3'\npandas>=0.20\n"
+    program = project({"main.py": PLAIN, "requirements.txt": pins})
+    assert [(each.code, each.start.line) for each in program.fix().remaining] == [("TFM323", 1), ("TFM323", 3)]
+    assert program.read("requirements.txt") == pins.replace("==0.19.0", "")
+    assert project({"main.py": "import networkx\n", "requirements.txt": pins}).check() == []
 
 
 def test_older_tensorflow_2_is_the_users_choice(project):

@@ -23,6 +23,7 @@ from tf2migrate.run.packages import packages_used, unknown_packages
 from tf2migrate.run.registry import enabled_rules
 from tf2migrate.run.workers import Progress, map_files
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, scan_imports
+from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
 from tf2migrate.source.discover import discover
 from tf2migrate.source.text import SourceError
@@ -107,7 +108,13 @@ def _check_file(project: Project, rules: Sequence[Rule], path: Path) -> tuple[li
     except SourceError as error:
         return [engine.unreadable(path, error)], set()
     problems = [engine.unreadable(path, problem) for problem in module.source.problems]
-    return problems + engine.check(module, rules), unknown_packages(module)
+    return problems + engine.check(module, _rules_for(module, rules)), unknown_packages(module)
+
+
+def _rules_for(module: Module, rules: Sequence[Rule]) -> Sequence[Rule]:
+    """A build script may import TensorFlow to look at its version, but must not set it up."""
+    is_build_script = module.path.name == "setup.py" and module.references("setuptools", "distutils")
+    return [rule for rule in rules if rule.code.startswith("TFM3")] if is_build_script else rules
 
 
 def _fix_plainly(
@@ -128,7 +135,7 @@ def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
         if held_back := python2.held_back(module, rules):
             return FileFix(path, before, before, remaining=[*problems, held_back])
         converted, fixed = python2.converted(module, rules)
-        result = engine.fix(converted, rules)
+        result = engine.fix(converted, _rules_for(module, rules))
     except engine.RuleCrash as crash:
         return FileFix(path, before, before, remaining=[*problems, crash.diagnostic(path)])
     after = result.module.source
@@ -143,24 +150,28 @@ def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
 def assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
     settings = project.settings
     changed = sorted((fix for fix in fixes.values() if fix.after != fix.before), key=lambda fix: fix.has_own_evidence)
+    sources = {fix.path: fix.source() for fix in changed}
+    # The fixes may have changed which folder an import starts from.
+    after = Project(settings, project.selected, sources)
     copies: set[tuple[Path, str]] = set()
     packages: set[str] = set()
     for fix in changed:
-        packages |= _add_dependencies(project, fix, copies)
+        packages |= _add_dependencies(project, after, fix, copies)
     changes, notes = _support_changes(copies, settings.root)
     notes += _left_behind(project, changed)
-    changes += [Change(fix.path, fix.before, fix.after) for fix in changed]
+    pins = requirements.updates(project, sources, {folder for folder, _ in copies})
+    also_pinned = {change.path for change in pins.changes}
+    changes += [Change(fix.path, fix.before, fix.after) for fix in changed if fix.path not in also_pinned]
     fixed = [diagnostic for fix in fixes.values() for diagnostic in fix.fixed]
     remaining = [diagnostic for fix in fixes.values() for diagnostic in fix.remaining]
-    pins = requirements.updates(project, {fix.path: fix.source for fix in changed})
     fixed = sorted(fixed + pins.fixed, key=lambda diagnostic: diagnostic.order)
     remaining = sorted(remaining + pins.remaining, key=lambda diagnostic: diagnostic.order)
     return Migration(settings, fixes, changes + pins.changes, fixed, remaining, sorted(packages), notes)
 
 
-def _add_dependencies(project: Project, fix: FileFix, copies: set[tuple[Path, str]]) -> set[str]:
+def _add_dependencies(project: Project, after: Project, fix: FileFix, copies: set[tuple[Path, str]]) -> set[str]:
     """Notes the support modules that the fixed file imports, or puts them in a notebook. Returns its packages."""
-    source = fix.source()
+    source = after.source(fix.path)
     embedded: dict[str, str] = {}
     texts = [source.text]
     for statement in scan_imports(source.text) if SUPPORT_PACKAGE in source.text else ():
@@ -170,7 +181,7 @@ def _add_dependencies(project: Project, fix: FileFix, copies: set[tuple[Path, st
             if source.is_notebook:
                 embedded[f"{SUPPORT_PACKAGE}/{name}.py"] = support_files.stamped(name)
             else:
-                copies.update((folder, name) for folder in support_folders(project, fix.path, statement))
+                copies.update((folder, name) for folder in support_folders(after, fix.path, statement))
     packages = packages_used("\n".join(texts), project.settings.target_version)
     # The user already has what their own code imported.
     packages -= packages_used(project.text(fix.path), "2.15") & {"scipy", "pillow"}

@@ -51,13 +51,13 @@ def _mentions_a_code(text: str) -> bool:
 
 def silenced(source: Source, start: int, end: int, code: str) -> bool:
     """Whether a comment names the code on one of the finding's lines. Of a block, only the header counts."""
-    if _is_magic(source, start) and _names(source.line_at(start), code):
+    if _is_magic(source, start) and names_code(source.line_at(start), code):
         return True
     if not _mentions_a_code(source.text):
         return False
     layout = _layout(source.text)
     for index in range(layout.first_line(start), len(layout.line_ends)):
-        if _names(layout.comments[index], code):
+        if names_code(layout.comments[index], code):
             return True
         if layout.ends_statement[index] or layout.line_ends[index] >= end:
             break
@@ -90,7 +90,7 @@ def _is_magic(source: Source, offset: int) -> bool:
     return any(magic.start <= offset < magic.end for magic in source.magics())
 
 
-def _names(comment: str, code: str) -> bool:
+def names_code(comment: str, code: str) -> bool:
     return any(
         code.startswith(named.upper()) for listed in _NOQA.findall(comment) for named in _OUR_CODE.findall(listed)
     )

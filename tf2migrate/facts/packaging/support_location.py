@@ -1,7 +1,7 @@
 """Where a file's support package goes, so that it can be imported however the file is run.
 
 A library keeps it inside its own package, so that it ships with it. Everything else imports plain `tf1_support`,
-which is copied to each folder that is on sys.path when the file runs.
+which is copied to the highest of the folders that are on sys.path, for each way in which the file is run.
 """
 
 from __future__ import annotations
@@ -41,12 +41,41 @@ def support_folders(project: Project, path: Path, statement: Import) -> list[Pat
         found = project.graph.find(path, holder, statement.level)
         package = found.path if found else path
         return [(package.parent if package.suffix == ".py" else package) / SUPPORT_PACKAGE]
-    roots = _search_roots(project, path)
-    if not roots or _is_script(project, path):
-        own = _top_package(project, path)
-        is_member = own and not _is_script(project, path)
-        roots.add(own.parent if own and is_member else path.parent)
-    return sorted((root if root.is_relative_to(project.root) else path.parent) / SUPPORT_PACKAGE for root in roots)
+    ways = [{root} | also for root in _search_roots(project, path) for also in _entry_paths(project, path)]
+    if not ways or _is_script(project, path):
+        ways.append(_own_path(project, path, None))
+    inside = [{root for root in way if root.is_relative_to(project.root)} or {path.parent} for way in ways]
+    return sorted({min(way, key=_preference) / SUPPORT_PACKAGE for way in inside})
+
+
+def _preference(folder: Path) -> tuple[bool, int, Path]:
+    """A copy that is there already comes first, so that a new one never hides it."""
+    return not (folder / SUPPORT_PACKAGE).is_dir(), len(folder.parts), folder
+
+
+def _entry_paths(project: Project, path: Path) -> list[set[Path]]:
+    """For each file that starts a program with this module, the folders that are on sys.path when it gets there."""
+    graph = project.graph
+    entries = [user for user in graph.users(path)[1:] if _is_script(project, user) or not graph.importers(user)]
+    return [_own_path(project, each, path) if _is_script(project, each) else set() for each in entries] or [set()]
+
+
+def _own_path(project: Project, path: Path, wanted: Path | None) -> set[Path]:
+    """The file's own folder, and those that its imports reach before `wanted`, or else the support package."""
+    graph, text = project.graph, project.text(path)
+    own = None if _is_script(project, path) else _top_package(project, path)
+    folders = {own.parent if own else path.parent}
+    for level, module, names in graph.statements(path):
+        if wanted is None and SUPPORT_PACKAGE in module and "sys.path" in text:
+            break
+        found = graph.find(path, module, level)
+        always_runs = re.search(rf"^(?:from|import) {re.escape(module)}\b", text, re.M)
+        if found and found.search_root and found.path.suffix == ".py" and always_runs:
+            folders.add(found.search_root)
+        reached = [found.path, *(graph.submodule(found.path, name) for name in names)] if found else []
+        if any(each and each.suffix == ".py" and wanted in graph.used(each) for each in reached):
+            break
+    return folders
 
 
 def _is_script(project: Project, path: Path) -> bool:
