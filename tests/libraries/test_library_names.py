@@ -92,6 +92,7 @@ LEFT_ALONE = {
     "defined": "xrange = range\nx = xrange(1)",
     "star import from past": "from past.builtins import *\nx = xrange(1)",
     "own method": "class Table:\n    def iteritems(self): ...\nx = Table().iteritems()",
+    "a module of TensorFlow's": "import tensorflow.compat.v1 as tf\nx = tf.sets.union",
     "six": "import six\nx = six.iteritems({})",
     "xml": "import xml.etree.ElementTree as tree\nx = tree.tostring(tree.Element('a'))",
     "rotation": "import pandas\nfrom scipy.spatial.transform import Rotation\nx = Rotation.identity().as_matrix()",

@@ -140,7 +140,7 @@ _ABSTRACT_CLASSES = """
     Sequence Set Sized ValuesView
 """
 STANDARD_LIBRARY = Changes(
-    lambda package: package not in KNOWN_PACKAGES,
+    lambda package: package not in (*KNOWN_PACKAGES, "tensorflow"),
     {
         **_moved("collections", "collections.abc", _ABSTRACT_CLASSES),
         **_moved("base64", "base64", "decodestring:decodebytes encodestring:encodebytes"),
