@@ -17,13 +17,14 @@ CONTRIB = Table("contrib.tsv")
 PRIVATE = Table("private.tsv")
 SIGNATURES = Table("signatures.tsv")
 PROBABILITY = "tensorflow_probability"
+_GRAPH_TRANSFORMS = "tensorflow.tools.graph_transforms"
 _PRIVATE_PACKAGES = ("tensorflow.python.", "tensorflow.core.")
 
 
 class Loss(Enum):
     """Why a name doesn't work."""
 
-    CONTRIB = "contrib"  # tensorflow.examples too
+    CONTRIB = "contrib"  # tensorflow.examples and the graph transform tool too
     ESTIMATOR = "estimator"
     REMOVED = "removed"  # any other public name of 1.15
     UNKNOWN = "unknown"  # 1.15 didn't have it either
@@ -63,6 +64,8 @@ def loss(name: str, version: str) -> Loss | None:
     if name.startswith(_PRIVATE_PACKAGES):
         state, _ = _private_row(name, version) or ("kept", "")
         return {"gone": Loss.PRIVATE, "apart": Loss.APART}.get(state)
+    if name.startswith(_GRAPH_TRANSFORMS):
+        return Loss.CONTRIB
     symbol = lookup(name, version)
     if symbol is None:
         return None
@@ -77,7 +80,10 @@ def loss(name: str, version: str) -> Loss | None:
 
 def kind(name: str) -> str | None:
     """Module, class, function or value, for a name of TensorFlow 1.15."""
-    if name.startswith(("tensorflow.examples", "tensorflow.contrib.keras")) or name == "tensorflow.contrib":
+    if (
+        name.startswith(("tensorflow.examples", "tensorflow.contrib.keras", _GRAPH_TRANSFORMS))
+        or name == "tensorflow.contrib"
+    ):
         return "module" if name.rpartition(".")[2] in overrides()["untabulated_modules"] else None
     row = CONTRIB.get(name) if name.startswith("tensorflow.contrib.") else SYMBOLS.get(name) or PRIVATE.get(name)
     return row[0] if row else None

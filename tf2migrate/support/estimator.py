@@ -1,4 +1,4 @@
-"""`tf.estimator`, for a custom `model_fn` on one machine: every name in one place."""
+"""`tf.estimator` on one machine: every name in one place."""
 
 import tensorflow.compat.v1 as tf
 
@@ -6,6 +6,16 @@ from . import estimator_export as export
 from . import estimator_inputs as inputs
 from . import estimator_stopping as experimental
 from . import tpu
+from .estimator_canned import (
+    DNNClassifier,
+    DNNLinearCombinedClassifier,
+    DNNLinearCombinedRegressor,
+    DNNRegressor,
+    LinearClassifier,
+    LinearRegressor,
+    classifier_parse_example_spec,
+    regressor_parse_example_spec,
+)
 from .estimator_config import RunConfig
 from .estimator_core import Estimator, WarmStartSettings
 from .estimator_spec import EstimatorSpec, ModeKeys
@@ -23,6 +33,10 @@ __all__ = [
     "BestExporter",
     "CheckpointSaverHook",
     "CheckpointSaverListener",
+    "DNNClassifier",
+    "DNNLinearCombinedClassifier",
+    "DNNLinearCombinedRegressor",
+    "DNNRegressor",
     "Estimator",
     "EstimatorSpec",
     "EvalSpec",
@@ -32,6 +46,8 @@ __all__ = [
     "FinalOpsHook",
     "GlobalStepWaiterHook",
     "LatestExporter",
+    "LinearClassifier",
+    "LinearRegressor",
     "LoggingTensorHook",
     "ModeKeys",
     "NanLossDuringTrainingError",
@@ -49,9 +65,11 @@ __all__ = [
     "TrainSpec",
     "VocabInfo",
     "WarmStartSettings",
+    "classifier_parse_example_spec",
     "experimental",
     "export",
     "inputs",
+    "regressor_parse_example_spec",
     "tpu",
     "train_and_evaluate",
 ]
