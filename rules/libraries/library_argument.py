@@ -8,7 +8,8 @@ from tf2migrate.api.libraries import CALLS
 from tf2migrate.edit.moved_names import spell
 from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import argument, constant, has_star_arguments, reads, targets
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
 # By the last word of the function's name. None: it changed no result, and can go.
 _SUCCESSORS: dict[str, dict[str, str | None]] = {
@@ -75,9 +76,7 @@ def _json_encodings(module: Module) -> Iterator[Finding]:
 
 def _hdf5_modes(module: Module) -> Iterator[Finding]:
     for call in module.calls("h5py.File"):
-        holder = module.parent(call)
-        names = [holder.optional_vars] if isinstance(holder, ast.withitem) else list(targets(module, call))
-        uses = (module.parent(use) for name in names if name for use in reads(module, name))
+        uses = (home.parent(use) for home, use in flow.copies(module, call))
         if not argument(call, "mode", 1) and not has_star_arguments(call) and any(map(_writes_hdf5, uses)):
             yield Finding(
                 call, "h5py now opens a file only for reading", Fix("pass its old mode", partial(_append, call))

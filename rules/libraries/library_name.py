@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.api.libraries import NEIGHBOURS
-from tf2migrate.facts.libraries.library_guards import project_defines, uses_package, will_break
+from tf2migrate.facts.libraries.library_guards import project_defines, will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.programs import program_uses
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
 from ._library_names import findings
@@ -20,7 +21,7 @@ def check(module: Module) -> Iterator[Finding]:
             yield Finding(call, "PyYAML now needs a Loader", Fix("pass its old default", partial(_add_loader, call)))
     # SciPy's rotations have a method of this name too.
     for call in module.method_calls("as_matrix"):
-        is_pandas = uses_package(module, "pandas") and not module.references("scipy.spatial")
+        is_pandas = program_uses(module, "pandas") and not module.references("scipy.spatial")
         is_plain = not call.args and not call.keywords
         if is_pandas and is_plain and will_break(module, call) and not project_defines(module, "as_matrix"):
             yield Finding(call, "as_matrix is not in current pandas", Fix("use to_numpy", partial(_to_numpy, call)))

@@ -7,6 +7,7 @@ from functools import partial
 from tf2migrate.facts.libraries.file_uses import Content, content_of, opened_files, reads_lines
 from tf2migrate.facts.libraries.library_guards import has_python2_meaning, will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
 _PICKLES = ("pickle", "cPickle", "six.moves.cPickle")
@@ -32,28 +33,29 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _modes(module: Module) -> Iterator[Finding]:
-    for call, mode, uses in opened_files(module):
-        content = content_of(module, uses)
+    for call, mode in opened_files(module):
+        if not will_break(module, call):
+            continue
+        content = content_of(module, call)
         if "b" not in mode and content is Content.BYTES:
             wanted, problem = mode.replace("t", "").replace("U", "") + "b", "is text, and is used for bytes"
-        elif "b" in mode and (content is Content.TEXT or (content is None and _has_text_lines(module, call, uses))):
+        elif "b" in mode and (content is Content.TEXT or (content is None and _has_text_lines(module, call))):
             wanted, problem = mode.replace("b", ""), "is binary, and is used for text"
         elif "U" in mode:
             wanted, problem = mode.replace("U", ""), "is opened with U, which Python 3.11 dropped"
         else:
             buffering = argument(call, "buffering", 2)
-            if "b" not in mode and buffering and constant(module, buffering) == 0 and will_break(module, call):
+            if "b" not in mode and buffering and constant(module, buffering) == 0:
                 fix = Fix("flush each line", partial(Editor.replace, node=buffering, new="1"))
                 yield Finding(buffering, "a text file can no longer be unbuffered", fix)
             continue
-        if will_break(module, call):
-            wanted = wanted if set(wanted) & set("rwax") else "r" + wanted
-            yield Finding(call, f"this file {problem}", Fix(f"open it with {wanted!r}", partial(_open, call, wanted)))
+        wanted = wanted if set(wanted) & set("rwax") else "r" + wanted
+        yield Finding(call, f"this file {problem}", Fix(f"open it with {wanted!r}", partial(_open, call, wanted)))
 
 
-def _has_text_lines(module: Module, call: ast.Call, uses: list[ast.expr]) -> bool:
+def _has_text_lines(module: Module, call: ast.Call) -> bool:
     """Code that decodes what it reads, or compares it with bytes, knows that it has bytes."""
-    if not reads_lines(module, uses) or not has_python2_meaning(module, call):
+    if not has_python2_meaning(module, call) or not reads_lines(module, call):
         return False
     nodes = list(ast.walk(module.function(call) or module.tree))
     has_bytes = any(isinstance(node, ast.Constant) and isinstance(node.value, bytes) for node in nodes)
@@ -82,7 +84,8 @@ def _is_used_as_text(module: Module, node: ast.expr) -> bool:
         case ast.Call(func=ast.Name(id="print" | "str") | ast.Attribute(attr="format")):
             return True
         case ast.Call(func=ast.Attribute(attr="write", value=file)):
-            return any(file in uses and "b" not in mode for _, mode, uses in opened_files(module))
+            origins = flow.origins(module, file)
+            return any(call is made and "b" not in mode for home, made in origins for call, mode in opened_files(home))
     return False
 
 

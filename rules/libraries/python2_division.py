@@ -18,7 +18,9 @@ def check(module: Module) -> Iterator[Finding]:
     operations: list[Division] = [*module.nodes(ast.BinOp), *module.nodes(ast.AugAssign)]
     divisions = [] if has_future(module, "division") else [n for n in operations if isinstance(n.op, ast.Div)]
     for node in divisions if divisions and ran_on_python2(module) else ():
-        kinds = {kind_of(module, operand) for operand in _operands(node)}
+        # To the flow, the statement `a /= b` stands for the value that `a` had before it.
+        left, right = _operands(node)
+        kinds = {kind_of(module, left if isinstance(node, ast.BinOp) else node), kind_of(module, right)}
         if Kind.FLOAT in kinds or not has_python2_meaning(module, node):
             continue
         if kinds == {Kind.INTEGER} or _must_be_integer(module, node):

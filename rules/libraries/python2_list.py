@@ -15,6 +15,7 @@ from tf2migrate.facts.libraries.lazy_values import (
 from tf2migrate.facts.libraries.library_guards import has_python2_meaning, project_defines, will_break
 from tf2migrate.facts.libraries.python_version import ran_on_python2
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
+from tf2migrate.semantic.programs import program_uses
 from tf2migrate.semantic.values import constant, dotted
 
 
@@ -35,16 +36,14 @@ def check(module: Module) -> Iterator[Finding]:
 def _was_a_list(module: Module, call: ast.Call) -> bool:
     if is_fine_lazy(module, call):
         return changes_while_iterated(module, call) and has_python2_meaning(module, call)
-    name = producer(call)
+    if not will_break(module, call):
+        return False
     if isinstance(call.func, ast.Attribute):
-        is_needed = needs_list(module, call)
-        if not (is_needed or ran_on_python2(module)) or project_defines(module, name):
+        # HParams.values gives a dictionary.
+        if producer(call) == "values" and program_uses(module, "HParams"):
             return False
-        # HParams.values gives a dictionary, and an operation's a tuple.
-        files = module.project.graph.files
-        if name == "values" and any(module.project.mentions(path, "HParams") for path in files):
-            return is_needed and "param" not in module.text(call).lower() and has_python2_meaning(module, call)
-    return has_python2_meaning(module, call) or (needs_list(module, call) and will_break(module, call))
+        return (ran_on_python2(module) or needs_list(module, call)) and not project_defines(module, producer(call))
+    return ran_on_python2(module) or needs_list(module, call)
 
 
 def _may_filter_text(call: ast.Call) -> bool:

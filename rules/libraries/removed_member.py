@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from tf2migrate.api.libraries import MEMBERS
-from tf2migrate.facts.libraries.library_guards import project_defines, uses_package, will_break
-from tf2migrate.facts.libraries.library_objects import class_of
+from tf2migrate.facts.libraries.library_guards import project_defines, will_break
+from tf2migrate.facts.libraries.library_objects import FRAME, SERIES, class_of
 from tf2migrate.rule import Finding, Module, rule
+from tf2migrate.semantic.programs import program_uses
 from tf2migrate.semantic.values import argument
 
 from ._members import member_finding
@@ -41,10 +42,12 @@ def _owner(module: Module, node: ast.Attribute) -> str | None:
     if (call := module.call_of(node)) and argument(call, "ignore_index"):
         return None  # TFM312's
     # Such words as `append` and `value` are everywhere, so they count only where the file imports the library.
-    is_in_use = uses_package if node.attr in (*_UNMISTAKABLE, *_GRAPH_WORDS) else Module.references
+    is_in_use = program_uses if node.attr in (*_UNMISTAKABLE, *_GRAPH_WORDS) else Module.references
     owners = [owner for owner in classes.split() if is_in_use(module, owner.partition(".")[0])]
     if owners and (known := class_of(module, node.value)):
-        return known if known in owners else None
+        # What is taken from a frame may also be a smaller frame, whose columns can have such names as `data`.
+        is_sure = known != SERIES or FRAME in owners or node.attr in ("nonzero", "ravel", "reshape")
+        return known if known in owners and is_sure else None
     is_indexed = isinstance(module.parent(node), ast.Subscript) and not module.text(node.value).endswith("_def")
     is_telling = node.attr in _UNMISTAKABLE or ("_" in node.attr and not is_shared and node.attr not in _COMMON)
     is_telling = is_telling or (node.attr in _GRAPH_WORDS and is_indexed and not _has_graph_defs(module))

@@ -9,7 +9,7 @@ from tf2migrate.edit.moved_names import respell
 from tf2migrate.facts.libraries.file_uses import Content, content_of
 from tf2migrate.facts.libraries.library_guards import project_defines, will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import constant, reads, targets
+from tf2migrate.semantic.values import constant, reads
 
 from ._library_names import findings
 
@@ -51,8 +51,7 @@ def _rewrite(module: Module, function: ast.expr, name: str) -> Fix | None:
 
 def _memory_file(module: Module, call: ast.Call) -> Fix | None:
     """It held text and bytes alike, so only its use tells which class it needs."""
-    uses = [call, *(use for target in targets(module, call) for use in reads(module, target))]
-    content = content_of(module, uses)
+    content = content_of(module, call)
     new = "io.BytesIO" if content is Content.BYTES else "io.StringIO"
     return Fix(f"use {new}", partial(respell, call.func, new)) if content else None
 

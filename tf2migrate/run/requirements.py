@@ -171,8 +171,9 @@ def _needed_packages(project: Project, folder: Path, changed: Mapping[Path, Sour
     version = project.settings.target_version
     packages: set[str] = set()
     modules: set[str] = set()
+    after = Project(project.settings, project.selected, changed)
     for path in (path for path in {*project.graph.files, *project.selected} if path.is_relative_to(folder)):
-        text = changed[path].text if path in changed else project.text(path)
+        text = (after if path in changed else project).code(path)
         packages |= packages_used(text, version) - {"scipy", "pillow"}
         modules.update(name for line in scan_imports(text) for name in support_files.imported_modules(line))
     texts = map(support_files.module_text, support_files.with_their_imports(sorted(modules)))

@@ -1,6 +1,6 @@
 """cuDNN's layers. Needs Keras 2.
 
-They need a GPU on TF 1.15, so there the numbers come from the cells that it gives for running their checkpoints on a CPU.
+They need a GPU on TF 1.15, so there the numbers come from its cells for running their checkpoints on a CPU.
 """
 
 from recording import ON_TF1, digest, fill_variables, graph_mode, numbers, old, record, tf
@@ -17,7 +17,7 @@ CELLS = {
 
 
 def on_cpu(cell, inputs, is_both):
-    options = dict(dtype=tf.float32, sequence_length=LENGTHS, time_major=True)
+    options = {"dtype": tf.float32, "sequence_length": LENGTHS, "time_major": True}
     if not is_both:
         return tf.nn.dynamic_rnn(rnn.MultiRNNCell([cell(), cell()]), inputs, **options)
     outputs, forward, backward = rnn.stack_bidirectional_dynamic_rnn(

@@ -1,5 +1,6 @@
 """The canned estimators go on from a `model_dir` that TF 1.15 wrote, and give its numbers."""
 
+# ruff: noqa: C408
 import glob
 import os
 import shutil
@@ -23,7 +24,11 @@ FEATURES = {
 }
 
 MODELS = {
-    "dnn": (estimator.DNNClassifier, [0, 2, 1, 2], dict(hidden_units=[3], feature_columns=deep, n_classes=3, batch_norm=True)),
+    "dnn": (
+        estimator.DNNClassifier,
+        [0, 2, 1, 2],
+        dict(hidden_units=[3], feature_columns=deep, n_classes=3, batch_norm=True),
+    ),
     "adam": (estimator.DNNRegressor, [1, 0, 2, 1], dict(hidden_units=[], feature_columns=[size], optimizer="Adam")),
     "linear": (
         estimator.LinearClassifier,
@@ -42,7 +47,7 @@ MODELS = {
             loss_reduction=tf.losses.Reduction.SUM_OVER_BATCH_SIZE,
         ),
     ),
-}  # fmt: skip
+}
 
 for name, (kind, labels, options) in MODELS.items():
 

@@ -6,8 +6,9 @@ import ast
 from enum import Enum
 
 from tf2migrate.facts.libraries.python_version import builtin_calls
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import argument, has_star_arguments, reads, targets
+from tf2migrate.semantic.values import argument, has_star_arguments
 
 _SERIALIZERS = ("pickle", "cPickle", "_pickle", "six.moves.cPickle", "marshal", "dill", "struct")
 _BINARY_FUNCTIONS = (
@@ -23,33 +24,27 @@ class Content(Enum):
     TEXT = "text"
 
 
-def opened_files(module: Module) -> list[tuple[ast.Call, str, list[ast.expr]]]:
-    """Each call of `open` whose mode is written in it, that mode, and the expressions that are the file."""
-    return module.memo(_opened_files)
+def opened_files(module: Module) -> list[tuple[ast.Call, str]]:
+    """Each call of `open` whose mode is written in it, and that mode."""
+    calls = (call for call in builtin_calls(module, "open", "file") if not has_star_arguments(call))
+    modes = ((call, argument(call, "mode", 1) or ast.Constant("r")) for call in calls)
+    return [
+        (call, mode.value) for call, mode in modes if isinstance(mode, ast.Constant) and isinstance(mode.value, str)
+    ]
 
 
-def content_of(module: Module, uses: list[ast.expr]) -> Content | None:
-    """None unless the uses show one and only one."""
-    found = {_content(module, use) for use in uses} - {None}
+def content_of(module: Module, file: ast.expr) -> Content | None:
+    """None unless the file's uses show one and only one."""
+    found = {_content(*use) for use in flow.copies(module, file)} - {None}
     return found.pop() if len(found) == 1 else None
 
 
-def reads_lines(module: Module, uses: list[ast.expr]) -> bool:
+def reads_lines(module: Module, file: ast.expr) -> bool:
     """Whether the file is read, and only line by line."""
-    methods = {parent.attr for use in uses if isinstance(parent := module.parent(use), ast.Attribute)}
-    loops = any(isinstance(module.parent(use), ast.For | ast.comprehension) for use in uses)
+    holders = [home.parent(use) for home, use in flow.copies(module, file)]
+    methods = {holder.attr for holder in holders if isinstance(holder, ast.Attribute)}
+    loops = any(isinstance(holder, ast.For | ast.comprehension) for holder in holders)
     return (loops or bool(methods & {"readline", "readlines"})) and not methods & {"read", "seek", "tell"}
-
-
-def _opened_files(module: Module) -> list[tuple[ast.Call, str, list[ast.expr]]]:
-    found = []
-    for call in builtin_calls(module, "open", "file"):
-        mode = argument(call, "mode", 1) or ast.Constant("r")
-        if isinstance(mode, ast.Constant) and isinstance(mode.value, str) and not has_star_arguments(call):
-            holder = module.parent(call)
-            names = [holder.optional_vars] if isinstance(holder, ast.withitem) else list(targets(module, call))
-            found.append((call, mode.value, [call, *(use for name in names if name for use in reads(module, name))]))
-    return found
 
 
 def _content(module: Module, file: ast.expr) -> Content | None:

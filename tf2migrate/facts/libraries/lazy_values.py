@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 
 from tf2migrate.facts.libraries.python_version import builtin_calls
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import dotted, reads, targets, writes
+from tf2migrate.semantic.values import dotted
 
 _ITERATORS = ("map", "filter", "zip")
 _VIEWS = ("keys", "values", "items")
@@ -74,9 +75,7 @@ def changes_while_iterated(module: Module, call: ast.Call) -> bool:
 
 def needs_list(module: Module, call: ast.Call) -> bool:
     """Whether Python 3 fails on what is done with the result, so that the code can't have been meant for it."""
-    stored = list(targets(module, call)) if isinstance(module.parent(call), ast.Assign) else []
-    uses = [use for target in stored for use in reads(module, target) if writes(module, use) == [target]]
-    return any(_fails_lazily(module, use, producer(call)) for use in (call, *uses))
+    return any(_fails_lazily(home, use, producer(call)) for home, use in flow.copies(module, call))
 
 
 def _fails_lazily(module: Module, use: ast.expr, name: str) -> bool:

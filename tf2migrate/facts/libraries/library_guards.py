@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf2migrate.facts.era.dialect import is_being_migrated
 from tf2migrate.facts.libraries.provisions import is_provided_for
@@ -24,15 +23,12 @@ def has_python2_meaning(module: Module, node: ast.AST) -> bool:
 def project_defines(module: Module, method: str) -> bool:
     """Whether a call of this name might be to a method of the project's own."""
     project = module.project
-    definition = re.compile(rf"\bdef\s+{method}\b|\b{method}\s*=[^=]")
-    texts = (project.text(path) for path in project.graph.files if project.mentions(path, method))
-    return project.memo((project_defines, method), lambda: any(map(definition.search, texts)))
+    paths = (path for path in project.graph.files if project.mentions(path, method))
+    definitions = (project.fact(path, _defined_members) or () for path in paths)
+    return project.memo((project_defines, method), lambda: any(method in names for names in definitions))
 
 
-def uses_package(module: Module, package: str) -> bool:
-    """Whether the package's objects may reach this file: it or something in its program imports the package."""
-    if module.references(package):
-        return True
-    project = module.project
-    files = (project.module(path) for path in project.program(module.path) if project.mentions(path, package))
-    return project.memo((uses_package, module.path, package), lambda: any(f and f.references(package) for f in files))
+def _defined_members(module: Module) -> set[str]:
+    classes = (module.index.scopes[owner].bindings for owner in module.nodes(ast.ClassDef))
+    stored = (node.attr for node in module.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
+    return {*stored, *(name for names in classes for name in names), *(f.name for f in module.nodes(ast.FunctionDef))}

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Hashable
+from functools import partial
 
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.flow import Derived, Value, derived
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import value_of, writes
 
 SPARSE, FRAME, SERIES, GRAPH = "scipy.sparse.csr_matrix", "pandas.DataFrame", "pandas.Series", "networkx.DiGraph"
 _FILE, _DATASET = "h5py.File", "h5py.Dataset"
@@ -25,26 +28,36 @@ _MAKERS = {
 _KEEPING_METHODS = ("astype", "copy", "dropna", "fillna", "to_directed", "to_undirected", "transpose")
 
 
-def class_of(module: Module, node: ast.expr, depth: int = 6) -> str | None:
-    value = value_of(module, node)
-    match writes(module, value):
-        case [target] if isinstance(item := module.parent(target), ast.withitem):
-            value = item.context_expr
-    if depth == 0:
-        return None
-    match value:
-        case ast.Call(func=ast.Attribute(attr="tocoo" | "tocsc" | "tocsr" | "tolil")):
-            return SPARSE
-        case ast.Call(func=ast.Attribute(attr=method, value=receiver)) if not module.called(value):
-            owner = class_of(module, receiver, depth - 1)
-            return _DATASET if (owner, method) == (_FILE, "get") else owner if method in _KEEPING_METHODS else None
-        case ast.Call():
-            return _MAKERS.get(module.called(value) or "")
-        case ast.Attribute(attr="T", value=receiver):
-            return class_of(module, receiver, depth - 1)
-        case ast.Subscript(value=whole, slice=index):
-            owner = class_of(module, whole, depth - 1)
-            if owner == FRAME and isinstance(index, ast.Constant):
-                return SERIES
-            return _DATASET if owner in (_FILE, _DATASET) else owner if owner == SPARSE else None
-    return None
+def class_of(module: Module, node: ast.expr) -> str | None:
+    """None unless every source agrees."""
+    classes = flow.infer(module, node, _CLASSES)
+    return next(iter(classes)) if len(classes) == 1 else None
+
+
+class _Classes(flow.Domain):
+    def of(self, made: Value) -> Hashable | Derived:
+        match made.node:
+            case ast.Constant(value=None):
+                return flow.NEVER
+            case _ if made.path:
+                return derived(_item, made.at(made.node))
+            case ast.Subscript(value=whole):
+                return derived(_item, made.at(whole))
+            case ast.Call(func=ast.Attribute(attr="tocoo" | "tocsc" | "tocsr" | "tolil")):
+                return SPARSE
+            case ast.Call(func=ast.Attribute(attr=method, value=receiver)) if not made.module.called(made.node):
+                return derived(partial(_result, method), made.at(receiver))
+            case ast.Attribute(attr="T", value=receiver):
+                return derived(partial(_result, "transpose"), made.at(receiver))
+        return _MAKERS.get(made.module.called(made.node) or "")
+
+
+_CLASSES = _Classes()
+
+
+def _item(owner: str | None) -> str | None:
+    return {_FILE: _DATASET, _DATASET: _DATASET, FRAME: SERIES}.get(owner or "")
+
+
+def _result(method: str, owner: str | None) -> str | None:
+    return _DATASET if (owner, method) == (_FILE, "get") else owner if method in _KEEPING_METHODS else None

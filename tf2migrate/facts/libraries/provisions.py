@@ -9,10 +9,7 @@ from tf2migrate.facts.versions.guards import is_conditional, is_guarded
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import value_of
 
-_ASKS_VERSION = re.compile(
-    r"version_info|hexversion|sys\.version|python_version|__version__|hasattr\(|\bstr is (not )?bytes"
-    r"|(\b|_)(?i:py|python)_?[23]"
-)
+_VERSION_WORD = re.compile(r"version_info|hexversion|python_version|__version__|^hasattr$|(\b|_)(?i:py|python)_?[23]")
 
 
 def is_provided_for(module: Module, node: ast.AST) -> bool:
@@ -27,4 +24,10 @@ def _expects_name_error(attempt: ast.Try) -> bool:
 
 def _asks_version(module: Module, test: ast.expr) -> bool:
     test = test.operand if isinstance(test, ast.UnaryOp) else test
-    return any(_ASKS_VERSION.search(module.text(node)) for node in (test, value_of(module, test)))
+    nodes = [node for whole in (test, value_of(module, test)) for node in ast.walk(whole)]
+    words = {getattr(node, "id", None) or getattr(node, "attr", "") for node in nodes}
+    compares_types = any(
+        isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot) for node in nodes
+    )
+    is_named = any(map(_VERSION_WORD.search, words)) or {"sys", "version"} <= words
+    return is_named or (compares_types and {"str", "bytes"} <= words)

@@ -10,6 +10,7 @@ from tf2migrate.facts.era.dialect import is_being_migrated
 from tf2migrate.facts.libraries.provisions import is_provided_for
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
+from tf2migrate.semantic.reach import is_run
 from tf2migrate.source.python2 import Converted
 
 _OLD_BUILTINS = ("xrange", "raw_input", "execfile")
@@ -95,17 +96,8 @@ def _runs_old_names(module: Module) -> bool:
     nodes += [statement for statement in print_statements(module) if not isinstance(statement.value, ast.Name)]
     if not module.references("pandas"):
         nodes += [call for call in module.method_calls(*_OLD_METHODS) if not module.symbol(call.func)]
-    is_run = any(not is_provided_for(module, node) and _may_run(module, node) for node in nodes)
-    return is_run and is_being_migrated(module)
-
-
-def _may_run(module: Module, node: ast.AST) -> bool:
-    function = module.enclosing(node, ast.FunctionDef)
-    if function is None or function.name == "main" or function.name.startswith("__"):
-        return True
-    project, name = module.project, function.name
-    users = (project.module(path) for path in project.graph.users(module.path) if project.mentions(path, name))
-    return any(user and (name in user.index.loads or user.attributes(name)) for user in users)
+    unguarded = (node for node in nodes if not is_provided_for(module, node))
+    return any(not module.function(node) or is_run(module, node) for node in unguarded) and is_being_migrated(module)
 
 
 def _needs_python3(module: Module) -> bool:

@@ -6,13 +6,15 @@ which is copied to the highest of the folders that are on sys.path, for each way
 
 from __future__ import annotations
 
+import ast
 import re
 from pathlib import Path
 
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, Import, reachable
+from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
-
-_RUNS_SOMETHING = re.compile(r"^(?:if __name__|for |with |while |print\(|[\w.]*\b(?:run|main|fit|train)\()", re.M)
+from tf2migrate.semantic.reach import does_something
+from tf2migrate.semantic.values import last_word
 
 
 def support_package(project: Project, path: Path) -> str:
@@ -62,7 +64,7 @@ def _entry_paths(project: Project, path: Path) -> list[set[Path]]:
 
 def _own_path(project: Project, path: Path, wanted: Path | None) -> set[Path]:
     """The file's own folder, and those that its imports reach before `wanted`, or else the support package."""
-    graph, text = project.graph, project.text(path)
+    graph, text = project.graph, project.code(path)
     own = None if _is_script(project, path) else _top_package(project, path)
     folders = {own.parent if own else path.parent}
     for level, module, names in graph.statements(path):
@@ -81,7 +83,12 @@ def _own_path(project: Project, path: Path, wanted: Path | None) -> set[Path]:
 def _is_script(project: Project, path: Path) -> bool:
     if any(statement.level for statement in project.graph.statements(path)):
         return False
-    return path.suffix != ".py" or _RUNS_SOMETHING.search(project.text(path)) is not None
+    return path.suffix != ".py" or bool(project.fact(path, _runs_something))
+
+
+def _runs_something(module: Module) -> bool:
+    calls = (each.value for each in module.tree.body if isinstance(each, ast.Expr))
+    return does_something(module) or any(isinstance(call, ast.Call) and last_word(call.func) == "run" for call in calls)
 
 
 def _search_roots(project: Project, path: Path) -> set[Path]:
