@@ -21,3 +21,11 @@ def test_every_offered_name_exists(tmp_path):
     assert result.returncode == 0, result.stderr
     assert len(result.stdout.splitlines()) == len(modules)
     assert result.stdout.split() == []
+
+
+def test_the_manual_lists_the_modules_that_use_private_names():
+    manual = (Path(__file__).parents[2] / "docs" / "support-package.md").read_text()
+    rows = manual.partition("## Private parts")[2].partition("\n## ")[0].split("\n|")[3:]
+    listed = {name.strip(" `") for row in rows for name in row.partition("|")[0].split(",")}
+    sources = {path.stem: path.read_text() for path in Path(support.__file__).parent.glob("*.py")}
+    assert listed == {name for name, text in sources.items() if "from tensorflow.python" in text}

@@ -12,7 +12,6 @@ from tensorflow.python.eager.backprop import implicit_grad as implicit_gradients
 from tensorflow.python.eager.backprop import implicit_val_and_grad as implicit_value_and_gradients
 from tensorflow.python.eager.backprop import val_and_grad_function as value_and_gradients_function
 from tensorflow.python.eager.context import DEVICE_PLACEMENT_EXPLICIT, DEVICE_PLACEMENT_SILENT, DEVICE_PLACEMENT_WARN
-from tensorflow.python.ops.resource_variable_ops import ResourceVariable as Variable
 from tensorflow.python.ops.variable_scope import EagerVariableStore
 
 # fmt: off
@@ -28,6 +27,7 @@ __all__ = [
 Checkpoint = tf.train.Checkpoint
 GradientTape = tf.GradientTape
 TensorSpec = tf.TensorSpec
+Variable = tf.compat.v2.Variable
 custom_gradient = tf.custom_gradient
 enable_eager_execution = tf.enable_eager_execution
 executing_eagerly = in_eager_mode = tf.executing_eagerly

@@ -25,7 +25,7 @@ def numpy_input_fn(
     As in TF1, a batch may span two epochs, and the data is served `num_epochs` times for each of `num_threads`.
     """
     if not isinstance(shuffle, bool):
-        raise ValueError("set shuffle to True (for training) or False")
+        raise ValueError("pass shuffle=True or shuffle=False")
 
     def as_arrays(part: Any) -> Any:
         return {key: np.asarray(value) for key, value in part.items()} if isinstance(part, dict) else np.asarray(part)
@@ -35,7 +35,7 @@ def numpy_input_fn(
         arrays = tf.nest.flatten(data)
         lengths = {len(array) for array in arrays}
         if len(lengths) != 1:
-            raise ValueError(f"x and y must hold arrays of one length, not {sorted(lengths)}")
+            raise ValueError(f"the arrays have different numbers of rows: {sorted(lengths)}")
         rows = tf.data.Dataset.range(len(arrays[0]))
         if shuffle:
             rows = rows.shuffle(len(arrays[0]))
@@ -65,8 +65,8 @@ def pandas_input_fn(
     """`numpy_input_fn` over the columns of a DataFrame. `y` is a Series or a DataFrame."""
     if y is not None:
         if target_column in x:
-            raise ValueError(f"x already has a column named {target_column!r}")
+            raise ValueError(f"the target can't be called {target_column!r}, since one of the features is")
         if not x.index.equals(y.index):
-            raise ValueError("x and y must have the same index")
+            raise ValueError("the rows of y are labelled differently from those of x")
         y = dict(y.items()) if y.ndim == 2 else y
     return numpy_input_fn(dict(x.items()), y, batch_size, num_epochs, shuffle, queue_capacity or len(x), num_threads)

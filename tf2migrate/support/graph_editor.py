@@ -147,7 +147,7 @@ def graph_replace(target_ts: Any, replacement_ts: Mapping[Any, Any]) -> Any:
             for old, new in zip(op.outputs, copy.outputs, strict=True):
                 copies.setdefault(old.name, new)
     if not any(target.name in copies for target in targets):
-        raise ValueError("Targets and replacements are not connected.")
+        raise ValueError("No target is computed from a tensor that is to be replaced.")
     return tf.nest.map_structure(lambda target: copies.get(target.name, target), target_ts)
 
 

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import json
 import numbers
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 __all__ = ["HParams"]
 UNSUPPORTED = {"HParams": ("hparam_def", "model_structure")}
 
-_ASSIGNMENT = re.compile(
-    r"(?P<name>[A-Za-z][\w.]*)(?:\[(?P<index>\d+)\])?\s*=\s*(?:\[(?P<items>[^\]]*)\]|(?P<value>[^,\[]*))(?:$|,\s*)"
-)
 _BOOLEANS = {"true": True, "True": True, "false": False, "False": False}
 
 
@@ -29,10 +25,10 @@ class HParams:
 
     def add_hparam(self, name: str, value: Any) -> None:
         if getattr(self, name, None) is not None:
-            raise ValueError(f"Hyperparameter name is reserved: {name}")
+            raise ValueError(f"{name} is taken already, by a hyperparameter or a method")
         is_list = isinstance(value, (list, tuple))
         if is_list and not value:
-            raise ValueError(f"Multi-valued hyperparameters cannot be empty: {name}")
+            raise ValueError(f"{name} needs at least one item, to show the type of its items")
         self._hparam_types[name] = (type(value[0] if is_list else value), is_list)
         setattr(self, name, value)
 
@@ -50,23 +46,16 @@ class HParams:
     def parse(self, values: str) -> HParams:
         """Override from text such as `rate=0.1,sizes=[2,3]`."""
         parsed: dict[str, Any] = {}
-        position = 0
-        while position < len(values):
-            match = _ASSIGNMENT.match(values, position)
-            if not match:
-                raise ValueError(f"Malformed hyperparameter value: {values[position:]}")
-            name, position = match["name"], match.end()
+        for name, text in _settings(values):
             if name not in self._hparam_types:
-                raise ValueError(f"Unknown hyperparameter type for {name}")
+                raise ValueError(f"there is no hyperparameter called {name}")
             if name in parsed:
-                raise ValueError(f"Multiple assignments to variable {name!r} in {values}")
-            if match["index"]:
-                raise ValueError(f"Assign the whole of {name}, not one element")
+                raise ValueError(f"{values!r} sets {name} twice")
             kind = self._hparam_types[name][0]
-            if match["items"] is None:
-                parsed[name] = _from_text(name, kind, match["value"])
+            if text.startswith("["):
+                parsed[name] = [_from_text(name, kind, item) for item in text[1:-1].replace(",", " ").split()]
             else:
-                parsed[name] = [_from_text(name, kind, item) for item in re.findall("[^ ,]+", match["items"])]
+                parsed[name] = _from_text(name, kind, text)
         return self.override_from_dict(parsed)
 
     def override_from_dict(self, values_dict: Mapping[str, Any]) -> HParams:
@@ -107,13 +96,28 @@ class HParams:
         return f"{type(self).__name__}({sorted(self.values().items())})"
 
 
+def _settings(text: str) -> Iterator[tuple[str, str]]:
+    """Each name and the text of its value. A comma ends a value, unless it is inside a list's brackets."""
+    while text:
+        name, equals, rest = text.partition("=")
+        rest = rest.lstrip()
+        end = rest.find("]") + 1 if rest.startswith("[") else len(rest.partition(",")[0])
+        value, after = rest[:end], rest[end:]
+        if "[" in name:
+            raise ValueError(f"set the whole of {name.partition('[')[0]}, not one of its items")
+        if not equals or "[" in value[1:] or after[:1] not in ("", ","):
+            raise ValueError(f"expected name=value or name=[values], and found {text!r}")
+        yield name.rstrip(), value
+        text = after[1:].lstrip()
+
+
 def _from_text(name: str, kind: type, text: str) -> Any:
     try:
         if kind is bool:
             return _BOOLEANS[text] if text in _BOOLEANS else bool(int(text))
         return kind(text)
     except ValueError:
-        raise ValueError(f"Could not parse hparam {name!r} of type {kind.__name__!r} with value {text!r}") from None
+        raise ValueError(f"{name} holds {kind.__name__} values, and {text!r} doesn't spell one") from None
 
 
 def _cast(name: str, kind: type, value: Any) -> Any:
@@ -129,5 +133,5 @@ def _cast(name: str, kind: type, value: Any) -> Any:
     else:
         fits = True
     if not fits:
-        raise ValueError(f"Could not cast hparam {name!r} of type {kind.__name__!r} from value {value!r}")
+        raise ValueError(f"{name} holds {kind.__name__} values, so it can't take {value!r}")
     return kind(value)

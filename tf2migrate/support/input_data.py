@@ -34,25 +34,16 @@ class DataSet:
         reshape: bool = True,
         seed: int | None = None,
     ) -> None:
-        # As in TF1, this seeds NumPy's global generator, which is how `tf.set_random_seed` fixes the batches.
-        graph_seed, own_seed = tf.random.get_seed(seed)
-        np.random.seed(graph_seed if seed is None else own_seed)
-        dtype = tf.as_dtype(dtype).base_dtype
-        if dtype not in (tf.uint8, tf.float32):
-            raise TypeError(f"Invalid image dtype {dtype!r}, expected uint8 or float32")
-        if not fake_data:
-            assert len(images) == len(labels), f"{len(images)} images, but {len(labels)} labels"
-            if reshape:
-                count, rows, columns, depth = images.shape
-                assert depth == 1, "only images with one channel can be reshaped"
-                images = images.reshape(count, rows * columns)
-            if dtype == tf.float32:
-                images = images.astype(np.float32) * np.float32(1 / 255)
         self.one_hot = one_hot
         # Programs often assign to these private names, so they are kept.
-        self._images, self._labels = images, labels
+        self._images = images if fake_data else _pixels(images, tf.as_dtype(dtype), flat=reshape)
+        self._labels = labels
         self._num_examples = 10000 if fake_data else len(images)
         self._epochs_completed = self._index_in_epoch = 0
+        if not fake_data and len(labels) != len(images):
+            raise AssertionError(f"there are {len(images)} images for {len(labels)} labels")
+        # Seeding NumPy's global generator is how `tf.set_random_seed` came to fix the order of the batches.
+        np.random.seed(tf.random.get_seed(seed)[seed is not None])
 
     @property
     def images(self) -> np.ndarray:
@@ -97,6 +88,17 @@ class DataSet:
         self._images, self._labels = self._images[order], self._labels[order]
 
 
+def _pixels(images: np.ndarray, dtype: tf.DType, flat: bool) -> np.ndarray:
+    """Bytes as they are, or floats from 0 to 1; one row for each image if `flat`."""
+    if dtype.base_dtype.name not in ("float32", "uint8"):
+        raise TypeError(f"pixels come as float32 or uint8, not as {dtype.name}")
+    if flat:
+        if images.shape[3:] != (1,):
+            raise AssertionError(f"to be made flat, images need the shape [count, y, x, 1], not {images.shape}")
+        images = images.reshape(len(images), images.shape[1] * images.shape[2])
+    return images.astype(np.float32) * np.float32(1 / 255) if dtype.is_floating else images
+
+
 class Datasets(NamedTuple):
     train: DataSet
     validation: DataSet
@@ -128,7 +130,7 @@ def read_data_sets(
 
     (images, labels), test = read("train"), read("t10k")
     if not 0 <= validation_size <= len(images):
-        raise ValueError(f"Validation size should be between 0 and {len(images)}. Received: {validation_size}.")
+        raise ValueError(f"can't take {validation_size} of the {len(images)} training images for validation")
     train = images[validation_size:], labels[validation_size:]
     validation = images[:validation_size], labels[:validation_size]
     return Datasets(*(DataSet(*part, dtype=dtype, reshape=reshape, seed=seed) for part in (train, validation, test)))
@@ -172,6 +174,6 @@ def _read_idx(file: IO[bytes], rank: int) -> np.ndarray:
     content = gzip.decompress(file.read())
     magic = int.from_bytes(content[:4], "big")
     if magic != 2048 + rank:
-        raise ValueError(f"Invalid magic number {magic} in MNIST file: {file.name}")
+        raise ValueError(f"{file.name} is not an IDX file of bytes with {rank} axes; it starts with {magic}")
     shape = struct.unpack_from(f">{rank}I", content, 4)
     return np.frombuffer(content, np.uint8, np.prod(shape), offset=4 + 4 * rank).reshape(shape)

@@ -13,4 +13,4 @@ class ModeKeys:
     @classmethod
     def validate(cls, key: str) -> None:
         if key not in (cls.TRAIN, cls.EVAL, cls.INFER):
-            raise ValueError(f"Invalid mode {key}.")
+            raise ValueError(f"{key!r} is not one of the ModeKeys")

@@ -1,8 +1,8 @@
 """`tf.contrib.framework.nest`: `tf.nest` and the helpers that it does not export."""
 
 # ruff: noqa: F403, F405
+import tensorflow as tf
 from tensorflow.python.util.nest import *
-from tensorflow.python.util.nest import is_nested as is_sequence
 from tensorflow.python.util.nest import is_nested_or_composite as is_sequence_or_composite
 
 # fmt: off
@@ -14,3 +14,5 @@ __all__ = [
     "map_structure_with_tuple_paths_up_to", "pack_sequence_as", "yield_flat_paths",
 ]
 # fmt: on
+
+is_sequence = tf.nest.is_nested

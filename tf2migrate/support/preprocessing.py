@@ -13,7 +13,8 @@ import tensorflow.compat.v1 as tf
 
 __all__ = ["TOKENIZER_RE", "CategoricalVocabulary", "VocabularyProcessor", "tokenizer"]
 
-# Acronyms, the parts of CamelCase, and other words.
+# Acronyms, the parts of CamelCase, and other words. This pattern is tf.contrib.learn's (The TensorFlow Authors,
+# Apache License 2.0): a saved vocabulary only fits text that is split in the very same way.
 TOKENIZER_RE = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z][a-z]+(?=[A-Z])|['\w\-]+")
 
 

@@ -89,12 +89,12 @@ def toimage(
             raise ValueError(f"Mode {mode} is not supported for a 2-D array")
         return _image("L", bytescale(data, cmin, cmax, high, low))
     if data.ndim != 3 or not {3, 4} & set(data.shape):
-        raise ValueError("'arr' does not have a suitable array shape for any mode.")
+        raise ValueError(f"An image has two axes, or three with one of length 3 or 4, not {data.shape}")
     if channel_axis is None:
         channel_axis = data.shape.index(3 if 3 in data.shape else 4)
     modes = {3: ["RGB", "YCbCr"], 4: ["RGBA", "CMYK"]}.get(data.shape[channel_axis], [])
     if not modes or mode not in (None, *modes):
-        raise ValueError(f"Invalid array shape {data.shape} for mode {mode}.")
+        raise ValueError(f"Axis {channel_axis} of {data.shape} can't be the channels of a {mode or 'colour'} image")
     return _image(mode or modes[0], np.moveaxis(bytescale(data, cmin, cmax, high, low), channel_axis, 2))
 
 

@@ -1,7 +1,9 @@
 """`tf.contrib.summary`: summaries that go to the default writer, at the global step, while recording is on."""
 
+import tensorflow.compat.v2 as tf
+from tensorflow.python.ops.summary_ops_v2 import _legacy_contrib_should_record_summaries as should_record_summaries
+from tensorflow.python.ops.summary_ops_v2 import all_v2_summary_ops as all_summary_ops
 from tensorflow.python.ops.summary_ops_v2 import (
-    SummaryWriter,
     always_record_summaries,
     audio,
     create_file_writer,
@@ -13,8 +15,6 @@ from tensorflow.python.ops.summary_ops_v2 import (
     record_summaries_every_n_global_steps,
     scalar,
 )
-from tensorflow.python.ops.summary_ops_v2 import _legacy_contrib_should_record_summaries as should_record_summaries
-from tensorflow.python.ops.summary_ops_v2 import all_v2_summary_ops as all_summary_ops
 from tensorflow.python.ops.summary_ops_v2 import graph_v1 as graph
 from tensorflow.python.ops.summary_ops_v2 import legacy_raw_flush as flush
 
@@ -26,4 +26,5 @@ __all__ = [
 ]
 # fmt: on
 
+SummaryWriter = tf.summary.SummaryWriter
 create_summary_file_writer = create_file_writer
