@@ -11,7 +11,7 @@ from textwrap import dedent
 
 from tests.warm_python import WarmPython
 from tf2migrate.config import Settings
-from tf2migrate.run import migration
+from tf2migrate.run import migration, writing
 
 NUMBER = re.compile(r"-?\d+\.\d+")
 
@@ -62,17 +62,20 @@ class ScratchProject:
     def fix(self, *names, **settings):
         """Writes the fix, and fails if a second one would change anything."""
         planned = self.plan(*names, **settings)
-        for change in planned.changes:
-            self.write(change.path, change.after)
+        assert not writing.write(planned, writing.left_waiting(planned)).not_written
         again = self.plan(*names, **settings).changes
         assert not again, f"a second fix changes {again[0].path.name} to:\n{again[0].after.decode()}"
         return planned
 
-    def attempt(self, *argv, tf1=False, cwd="."):
+    def attempt(self, *argv, tf1=False, cwd=".", legacy_keras=None):
         """Runs a script (main.py by default) on real TensorFlow, and returns the CompletedProcess."""
         # The server has imported TensorFlow already, so it has to make the choice that the program would.
-        legacy_keras = any(
-            b'TF_USE_LEGACY_KERAS"] =' in path.read_bytes().replace(b"'", b'"') for path in self.root.rglob("*.py")
+        legacy_keras = (
+            legacy_keras
+            if legacy_keras is not None
+            else any(
+                b'TF_USE_LEGACY_KERAS"] =' in path.read_bytes().replace(b"'", b'"') for path in self.root.rglob("*.py")
+            )
         )
         server = warm_tf1() if tf1 else warm_tf2(legacy_keras)
         return server.run(self.root / cwd, *(argv or ["main.py"]))

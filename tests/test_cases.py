@@ -15,7 +15,7 @@ def cases(*groups):
 
 
 def files_of(case):
-    return {path.name: path.read_bytes() for path in case.glob("*.py")}
+    return {path.name: path.read_bytes() for path in case.iterdir() if path.name != "expected.txt"}
 
 
 @cases("headline", "legacy")
@@ -24,6 +24,21 @@ def test_migrated_program_gives_the_right_output(project, case):
     program.fix()
     assert_same_output(program.run(), (case / "expected.txt").read_text())
     assert [finding for finding in program.check() if not finding.note] == []
+
+
+@cases("flow")
+def test_era_and_values_are_followed_through_the_program(project, case):
+    program = project(files_of(case))
+    program.fix()
+    assert_same_output(program.run(), (case / "expected.txt").read_text())
+
+
+@cases("two_runs")
+def test_script_fixed_before_its_modules(project, case):
+    program = project(files_of(case))
+    program.fix("main.py")
+    program.fix()
+    assert_same_output(program.run(), (case / "expected.txt").read_text())
 
 
 @cases("clean")

@@ -26,6 +26,7 @@ class Settings(NamedTuple):
     run: tuple[str, ...] = ()
     python: str | None = None
     timeout: float | None = None
+    era: tuple[tuple[str, str], ...] = ()  # a pattern of paths, and "tf1" or "tf2"
 
 
 # Setting -> (field, what its value must be).
@@ -34,6 +35,7 @@ _SETTINGS: dict[str, tuple[str, Any]] = {
     "ignore": ("ignore", list),
     "exclude": ("exclude", list),
     "from": ("from_version", SOURCE_VERSIONS),
+    "era": ("era", dict),
     "target-version": ("target_version", TARGET_VERSIONS),
     "native": ("native", bool),
     "run": ("run", list),
@@ -43,7 +45,7 @@ _SETTINGS: dict[str, tuple[str, Any]] = {
 
 
 def load_settings(paths: Sequence[Path], overrides: Mapping[str, Any]) -> Settings:
-    """Options given on the command line win, except that `ignore` and `exclude` add to the configured ones."""
+    """Options given on the command line win, except that `ignore`, `exclude` and `era` add to the configured ones."""
     start = _common_folder(paths)
     root, values = _project_root(start), {}
     for folder in (start, *start.parents):
@@ -53,7 +55,7 @@ def load_settings(paths: Sequence[Path], overrides: Mapping[str, Any]) -> Settin
         if table is not None or (folder / ".git").exists():
             break
     for field, value in overrides.items():
-        values[field] = values.get(field, ()) + value if field in ("ignore", "exclude") else value
+        values[field] = values.get(field, ()) + value if field in ("ignore", "exclude", "era") else value
     return Settings(root, **values)
 
 
@@ -103,7 +105,7 @@ def _validated(table: Any, path: Path) -> dict[str, Any]:
         wanted = _mismatch(value, expected)
         if wanted:
             raise UsageError(f"{path}: '{key}' must be {wanted}, not {value!r}")
-        values[field] = tuple(value) if expected is list else value
+        values[field] = tuple(value.items() if expected is dict else value) if expected in (list, dict) else value
     if os.sep in values.get("python", ""):
         values["python"] = str(path.parent / os.path.expanduser(values["python"]))
     return values
@@ -112,6 +114,9 @@ def _validated(table: Any, path: Path) -> dict[str, Any]:
 def _mismatch(value: Any, expected: Any) -> str | None:
     if expected is list:
         return None if isinstance(value, list) and all(isinstance(v, str) for v in value) else "a list of strings"
+    if expected is dict:
+        is_table = isinstance(value, dict) and all(era in SOURCE_VERSIONS for era in value.values())
+        return None if is_table else 'a table such as {"old/*.py" = "tf1"}'
     if expected is float:
         return None if type(value) in (int, float) and value > 0 else "a positive number of seconds"
     if isinstance(expected, tuple):

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.edit.editor import Editor
 from tf2migrate.errors import CannotFix
-from tf2migrate.facts.era.dialect import Dialect
+from tf2migrate.facts.era.dialect import Dialect, verdict_at
 from tf2migrate.semantic.module import Module
 
-__all__ = ["CannotFix", "Dialect", "Editor", "Finding", "Fix", "Module", "Rule", "Stage", "rule"]
+__all__ = ["CannotFix", "Dialect", "Editor", "Finding", "Fix", "Module", "Rule", "Stage", "doubts", "rule"]
 
 
 class Fix(NamedTuple):
@@ -33,6 +33,19 @@ class Finding(NamedTuple):
     fix: Fix | None = None
     why_no_fix: str | None = None
     note: bool = False
+    is_doubt: bool = False  # see `doubts`
+
+
+def doubts(module: Module, at: ast.AST, difference: str) -> Iterator[Finding]:
+    """For code whose result depends on the era: a finding if that is unknown. A program's doubts are shown as one."""
+    dialect, reason, _, is_mixed = verdict_at(module, at)
+    if dialect is Dialect.UNKNOWN:
+        evidence = (
+            f"the evidence is mixed: {reason}" if is_mixed else "nothing that runs shows which it was written for"
+        )
+        option = f"--era {module.project.shown(module.path)}=" if is_mixed else "--from "
+        advice = f"{evidence}. Pass {option}tf1 to get TF1's results, or {option}tf2 to keep today's"
+        yield Finding(at, difference, why_no_fix=advice, note=not is_mixed, is_doubt=True)
 
 
 Check = Callable[[Module], Iterable[Finding]]

@@ -5,10 +5,9 @@ from functools import partial
 
 from tf2migrate.edit.keras_imports import spell
 from tf2migrate.facts.keras.keras_batch_norm import BATCH_NORM, frozen_by_flag, frozen_in_tf1, frozen_untrained
-from tf2migrate.facts.keras.keras_evidence import doubt_about_era
 from tf2migrate.facts.keras.keras_version import is_keras2
 from tf2migrate.facts.models.keras_uses import V1_KERAS, Use
-from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.rule import Editor, Finding, Fix, Module, doubts, rule
 
 _MODE_CHANGED = "while frozen, this layer normalized by the training batch on TF1; TF2 uses its moving statistics"
 
@@ -18,8 +17,8 @@ def check(module: Module) -> Iterator[Finding]:
     in_tf1 = frozen_in_tf1(module)
     certain = in_tf1 or frozen_untrained(module)
     for use in () if certain else frozen_by_flag(module):
-        if use.root != V1_KERAS and (doubt := doubt_about_era(module)):
-            yield Finding(use.node, f"{_MODE_CHANGED}. {doubt}", note=True)
+        if use.root != V1_KERAS:
+            yield from doubts(module, use.node, _MODE_CHANGED)
     for use in certain:
         if in_tf1:
             message = _MODE_CHANGED

@@ -8,12 +8,11 @@ from tf2migrate.edit.keras_calls import add, drop, rename
 from tf2migrate.edit.keras_imports import spell_home, use_legacy_optimizer
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras import keras_optimizers
-from tf2migrate.facts.keras.keras_evidence import doubt_about_era
 from tf2migrate.facts.keras.keras_optimizer_uses import shared_optimizers
 from tf2migrate.facts.keras.keras_optimizers import STANDALONE_DEFAULTS, is_legacy, is_standalone
 from tf2migrate.facts.keras.keras_version import in_graph, is_keras2, on_keras2
 from tf2migrate.facts.models.keras_uses import Use, near_keras
-from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, doubts, rule
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
 _EPSILON_MOVED = "RMSprop now adds epsilon under the square root, which damps small gradients far more"
@@ -42,7 +41,7 @@ def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Findi
         yield Finding(call, _describe(name, lost), Fix("pass the old defaults", partial(add, call, lost)))
         return
     if lost:
-        yield from _doubt(module, call, name, lost)
+        yield from doubts(module, call, _describe(name, lost))
     if is_tf1 and is_standalone(module, use) and (norm := argument(call, "clipnorm")):
         fix = Fix("pass global_clipnorm=", partial(rename, call, "clipnorm", "global_clipnorm"))
         yield Finding(norm, "Keras 2.2 clipped all gradients together; clipnorm= now clips each by itself", fix)
@@ -66,7 +65,7 @@ def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Findi
 def _named(module: Module, node: ast.expr, name: str) -> Iterator[Finding]:
     lost = STANDALONE_DEFAULTS.get(name, {}) if is_standalone(module) else {}
     if dialect_of(module) is not Dialect.TF1:
-        yield from _doubt(module, node, name, lost) if lost else ()
+        yield from doubts(module, node, _describe(name, lost)) if lost else ()
     elif lost or (name in _OTHER_FORMULA and not (on_keras2(module) and in_graph(module))):
         message = _describe(name, lost) if lost else _EPSILON_MOVED if name == "RMSprop" else "Nadam's formula changed"
         yield Finding(node, message, Fix("make the optimizer with its old settings", partial(_construct, node, name)))
@@ -83,11 +82,6 @@ def _lost_defaults(call: ast.Call, name: str) -> dict[str, str]:
 def _describe(name: str, lost: dict[str, str]) -> str:
     listed = ", ".join(f"{keyword}={value}" for keyword, value in lost.items())
     return f"standalone Keras 2.2 gave {name} {listed}, which is no longer the default"
-
-
-def _doubt(module: Module, node: ast.AST, name: str, lost: dict[str, str]) -> Iterator[Finding]:
-    if doubt := doubt_about_era(module):
-        yield Finding(node, f"{_describe(name, lost)}. {doubt}", note=True)
 
 
 def _square_epsilon(call: ast.Call, epsilon: ast.expr | None, edit: Editor) -> None:

@@ -5,9 +5,9 @@ from functools import partial
 
 from tf2migrate.edit.keras_calls import add
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
-from tf2migrate.facts.keras.keras_version import SETS_VARIABLE, in_graph, moves_to_keras2
+from tf2migrate.facts.keras.keras_version import chose_keras2, in_graph, moves_to_keras2
 from tf2migrate.facts.models.keras_models import is_model, overrides, receiver
-from tf2migrate.facts.models.keras_uses import IMPORTS_KERAS2, near_keras, program_has
+from tf2migrate.facts.models.keras_uses import near_keras
 from tf2migrate.rule import Finding, Fix, Module, rule
 from tf2migrate.semantic.values import argument, has_star_arguments
 
@@ -24,7 +24,7 @@ def check(module: Module) -> Iterator[Finding]:
 
 def _was_quiet(module: Module) -> bool:
     """Code that has already chosen Keras 2 runs today, bars and all; and graph mode is still quiet."""
-    if program_has(module, SETS_VARIABLE) or program_has(module, IMPORTS_KERAS2):
+    if chose_keras2(module):
         return False
     is_old = written_for_keras2(module) or moves_to_keras2(module)
     return is_old and not in_graph(module)

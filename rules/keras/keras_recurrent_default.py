@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
-from tf2migrate.facts.keras.keras_evidence import doubt_about_era, written_for_keras2
+from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_version import is_keras2
 from tf2migrate.facts.models.keras_uses import V1_KERAS, Use, all_keras_calls, keras_uses
-from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, doubts, rule
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
 _GATED = re.compile(r"layers\.(?:LSTM|GRU|ConvLSTM\dD)(?:Cell)?$")
@@ -57,8 +57,8 @@ def _defaults(module: Module, use: Use) -> Iterator[Finding]:
             )
         else:
             yield Finding(use.node, message, Fix("pass the old defaults", partial(_pass_defaults, use, call, lost)))
-    elif doubt := doubt_about_era(module):
-        yield Finding(use.node, f"{message}. {doubt}", note=True)
+    else:
+        yield from doubts(module, use.node, message)
 
 
 def _is_chosen_class(module: Module, use: Use) -> bool:

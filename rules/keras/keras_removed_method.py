@@ -7,7 +7,7 @@ from functools import partial
 
 from tf2migrate.edit.keras_calls import drop, name_arguments, rename
 from tf2migrate.edit.keras_imports import spell_home
-from tf2migrate.facts.keras.keras_evidence import removed_method_calls, written_for_keras2
+from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_model_causes import FEEDING_METHODS, WORKER_DEFAULTS, is_fed_model
 from tf2migrate.facts.keras.keras_names import DIM_ORDERING
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
@@ -19,6 +19,7 @@ from tf2migrate.facts.models.keras_models import (
     output_units,
     overrides,
     receiver,
+    removed_method_calls,
 )
 from tf2migrate.facts.models.keras_uses import all_keras_calls, keras_calls, near_keras, program_has
 from tf2migrate.facts.versions.guards import is_guarded

@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.edit.keras_imports import switch_to_tf_keras
+from tf2migrate.edit.keras_imports import switch_to_tensorflow_keras, switch_to_tf_keras
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras import keras_version
 from tf2migrate.facts.keras.keras2_causes import first_cause
-from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, SETS_VARIABLE, VARIABLE
+from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, VARIABLE, loads_tensorflow, sets_variable
 from tf2migrate.facts.models.keras_uses import KERAS2, STANDALONE, keras_uses
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, Stage, rule
-from tf2migrate.semantic.import_graph import reachable
+from tf2migrate.semantic.reach import scripts_of
 from tf2migrate.semantic.syntax import position
 
 
@@ -28,33 +28,46 @@ def check(module: Module) -> Iterator[Finding]:
     cause = module.memo(first_cause) if line.path == module.path else None
     at = cause.node if cause else imports[0]
     message = f"{line.what}{'' if cause else f' ({line.seen_from(module)})'} {line.problem}"
-    if conflict := keras_version.keras3_line(module):
+    if script := keras_version.stays_for(module):
+        if standalone:
+            message += f", so one program needs Keras 2, while {module.project.shown(script)} stays on Keras 3"
+            title = "import tensorflow.keras, which is the Keras that each script chooses"
+            yield Finding(at, message, Fix(title, partial(switch_to_tensorflow_keras, aliases=standalone)))
+    elif conflict := keras_version.keras3_line(module):
         if cause:
             other = f"{conflict.what} ({conflict.seen_from(module)}) {conflict.problem}"
             yield Finding(at, message, why_no_fix=f"{other}, and one program can't use both; rewrite one of the two")
-        return
-    steps = [f"set {VARIABLE} before the imports"] * lacks_variable + [f"import {KERAS2}"] * bool(standalone)
-    fix = partial(_use_keras2, imports[0] if lacks_variable else None, standalone, line.what)
-    yield Finding(at, f"{message}, so the program needs Keras 2 ({KERAS2})", Fix(" and ".join(steps), fix))
+    else:
+        steps = [f"set {VARIABLE} before the imports"] * lacks_variable + [f"import {KERAS2}"] * bool(standalone)
+        fix = partial(_use_keras2, imports[0] if lacks_variable else None, standalone, line.what)
+        yield Finding(at, f"{message}, so the program needs Keras 2 ({KERAS2})", Fix(" and ".join(steps), fix))
 
 
 def _tensorflow_imports(module: Module) -> list[ast.stmt]:
-    """The imports that may load TensorFlow: those that run with the module first."""
+    """The imports that may load TensorFlow before its Keras is chosen: those that run with the module first."""
     found = [
         module.statement(alias)
         for alias in module.nodes(ast.alias)
-        if LOADS_TENSORFLOW.search(module.qualname(alias) or "")
+        if LOADS_TENSORFLOW.search(module.qualname(alias) or "") or _leads_to_shared_module(module, alias)
     ]
     return sorted(found, key=lambda statement: (module.function(statement) is not None, position(statement)))
 
 
+def _leads_to_shared_module(module: Module, alias: ast.alias) -> bool:
+    """A module that also serves a script on Keras 3 leaves the choice to those that import it."""
+    project, target = module.project, module.names.target(alias)
+    if not (target and target.path and target.path.suffix == ".py"):
+        return False
+    loaders = (path for path in project.graph.used(target.path) if loads_tensorflow(project, path))
+    return any(project.fact(path, keras_version.stays_for) for path in loaders)
+
+
 def _is_variable_set(module: Module) -> bool:
-    if SETS_VARIABLE.search(module.source.text):
+    if sets_variable(module):
         return True
     project = module.project
-    users = reachable([module.path], project.graph.importers)[1:]
-    scripts = [path for path in users if not project.graph.importers(path)]
-    is_set_by_scripts = bool(scripts) and all(SETS_VARIABLE.search(project.text(path)) for path in scripts)
+    scripts = scripts_of(project, module.path)
+    is_set_by_scripts = all(project.any_has([script], sets_variable, VARIABLE) for script in scripts)
     return is_set_by_scripts and dialect_of(module) is not Dialect.TF1
 
 

@@ -1,12 +1,13 @@
-"""A call is valid on TF1 and TF2 with different results, and the evidence for which was meant conflicts."""
+"""Code is valid on TF1 and TF2 with different results, and the evidence for which was meant is missing or mixed."""
 
 import ast
 from collections.abc import Iterator
 
 from tf2migrate.facts.era import evidence
-from tf2migrate.facts.era.dialect import verdict_of
-from tf2migrate.rule import Dialect, Finding, Module, rule
-from tf2migrate.semantic.values import argument
+from tf2migrate.facts.era.dialect import dialect_of, verdict_at
+from tf2migrate.facts.graphs.mode import has_graph_switch
+from tf2migrate.rule import Dialect, Finding, Module, doubts, rule
+from tf2migrate.semantic.values import argument, dotted
 
 # Name -> (the positional arguments that it takes to matter, the difference).
 _DIFFERENCES = {
@@ -20,25 +21,37 @@ _DIFFERENCES = {
 def check(module: Module) -> Iterator[Finding]:
     for name, (least, difference) in _DIFFERENCES.items():
         for call in module.calls(name):
-            conflict = len(call.args) >= least and module.qualname(call.func) == name and _conflict(module)
-            if conflict and not _says_rate(module, call):
-                shown = name.replace("tensorflow", "tf", 1)
-                advice = f"{conflict}. If TF1's is meant, write {shown.replace('tf', 'tf.compat.v1', 1)}"
-                yield Finding(call, f"{shown} may change its result: {difference}", why_no_fix=advice)
+            if (
+                len(call.args) >= least
+                and module.qualname(call.func) == name
+                and verdict_at(module, call).dialect is not Dialect.TF1
+            ):
+                yield from _report(module, call, name.replace("tensorflow", "tf", 1), difference)
+    if module.references("tensorflow", "keras") and dialect_of(module) is Dialect.UNKNOWN:
+        for test in evidence.variable_comparisons(module):
+            if not has_graph_switch(module.project, module.path):
+                yield from doubts(
+                    module, test, "this compares variables by identity on TF1, and by their elements on TF2"
+                )
 
 
-def _conflict(module: Module) -> str | None:
-    dialect, witness = verdict_of(module.project, module.path)
-    if dialect is Dialect.UNKNOWN and witness:
-        return "this module is used by both TF1 and TF2 code"
+def _report(module: Module, call: ast.Call, shown: str, difference: str) -> Iterator[Finding]:
+    second = argument(call, "rate", 1)
+    if isinstance(second, ast.BinOp) and "keep" in ast.unparse(second.right):
+        return  # `1 - keep_prob`, as someone who had TF2 in mind writes it
+    message = f"{shown} may change its result: {difference}"
+    if conflict := _conflict_within(module):
+        advice = f"{conflict}. If TF1's is meant, write {shown.replace('tf', 'tf.compat.v1', 1)}"
+        yield Finding(call, message, why_no_fix=advice)
+    else:
+        is_hinted = second is not None and "keep" in (dotted(second) or "").lower()
+        yield from (each._replace(note=each.note and not is_hinted) for each in doubts(module, call, message))
+
+
+def _conflict_within(module: Module) -> str | None:
+    dialect = dialect_of(module)
     if dialect is Dialect.COMPAT and module.project.fact(module.path, evidence.needs_removed_package):
         return "this file has been partly moved to compat.v1, and still needed TF1 to run"
     if dialect is Dialect.TF2 and module.project.fact(module.path, evidence.has_tf1_names):
         return "this file has names that only TF1 has, and code that only TF2 runs"
     return None
-
-
-def _says_rate(module: Module, call: ast.Call) -> bool:
-    """`1 - keep_prob`, as someone who had TF2 in mind writes it."""
-    second = argument(call, "rate", 1)
-    return isinstance(second, ast.BinOp) and "keep" in ast.unparse(second.right)

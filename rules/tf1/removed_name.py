@@ -8,7 +8,7 @@ from tf2migrate.api import table
 from tf2migrate.api.table import Status, in_compat_v1
 from tf2migrate.edit.compat import import_from_compat
 from tf2migrate.facts.era import evidence
-from tf2migrate.facts.era.dialect import dialect_of, verdict_of
+from tf2migrate.facts.era.dialect import dialect_of, verdict_at, verdict_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 
@@ -22,6 +22,12 @@ def check(module: Module) -> Iterator[Finding]:
         shown = name.replace("tensorflow", "tf", 1)
         if dialect_of(module) is Dialect.TF1 and use.status is Status.CHANGED and not use.reference.via_compat:
             problem = f"{shown} comes from a TF2 module's import, where it means something else"
+        elif (
+            use.status is Status.CHANGED
+            and not use.reference.via_compat
+            and verdict_at(module, node).dialect is Dialect.TF1
+        ):
+            problem = f"{shown} means something else on TF2, and only TF1 code runs it here"
         elif not evidence.needs_compat(module, use) or _is_imported_by_name(module, use):
             continue
         elif dialect_of(module) is Dialect.TF1 or evidence.is_tf1_only(module, use):

@@ -18,7 +18,7 @@ _PROBLEMS = {
 @rule("TFM202", "tf1-behavior", Stage.FLOOR)
 def check(module: Module) -> Iterator[Finding]:
     for switch in floor.missing_switches(module):
-        first = (floor.plain_imports(module) or floor.tensorflow_imports(module))[0]
+        first = (floor.plain_imports(module) or floor.tensorflow_imports(module) or floor.switch_places(module))[0]
         fix = Fix(f"call {switch}() after the imports", partial(_call_after_imports, switch))
         yield Finding(module.statement(first), _PROBLEMS[switch], fix)
 

@@ -81,19 +81,8 @@ def test_dimension_value_under_the_weaker_switch(project):
 
 def test_from_settles_only_where_there_is_no_evidence(project):
     program = project({"alone.py": NOISE, "main.py": EAGER_TF2, "noise.py": NOISE})
-    assert program.check() == []
+    assert [(found.path.name, found.note) for found in program.check()] == [("alone.py", True)]
     assert {found.path.name for found in program.check(from_version="tf1")} == {"alone.py"}
-
-
-def test_file_left_out_of_the_run_is_named_before_its_evidence_goes(project):
-    program = project({"main.py": SESSION, "noise.py": NOISE})
-    [note] = program.plan("main.py").notes
-    assert note.startswith("noise.py also needs fixing")
-
-
-def test_evidence_is_written_last_so_that_an_interrupted_run_can_be_completed(project):
-    changes = project({"main.py": SESSION, "noise.py": NOISE}).plan().changes
-    assert [change.path.name for change in changes] == ["noise.py", "main.py"]
 
 
 def test_module_shared_with_an_eager_program_leaves_the_mode_to_its_callers(project):

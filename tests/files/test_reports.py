@@ -35,6 +35,7 @@ def with_rule(monkeypatch, check):
     extra = all_rules()[0]._replace(code="TFM999", name="made-up", check=check)
     enabled = migration.enabled_rules
     monkeypatch.setattr(migration, "enabled_rules", lambda settings: [*enabled(settings), extra])
+    monkeypatch.setattr(migration.Selection, "worth_analysing", lambda selection, progress: selection.files)
 
 
 def on_terminal(folder, *argv, code="from tf2migrate.cli import main; main()", **variables):

@@ -29,7 +29,9 @@ def test_the_recorded_output_is_tf1s(project, case):
 
 @current
 def test_current_code_has_no_finding(project, case):
-    assert project(case.files).check() == []
+    program = project(case.files)
+    assert all(found.note and found.is_doubt for found in program.check())
+    assert program.check(from_version="tf2") == []
 
 
 def test_imports_that_move_to_one_module_share_a_line(project):

@@ -88,8 +88,7 @@ def test_several_runs_give_what_one_gives(project):
     files = {"main.py": "import sizes\nprint sizes.half(7)\n", "sizes.py": HALVES}
     whole, main_first, module_first = project(files), project(files), project(files)
     whole.fix()
-    (left,) = main_first.fix("main.py").remaining
-    assert "sizes.py" in left.why_no_fix
+    assert main_first.fix("main.py").remaining == []
     module_first.fix("sizes.py")
     for program in (main_first, module_first):
         program.fix()

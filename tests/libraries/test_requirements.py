@@ -4,7 +4,9 @@
 
 import pytest
 
-from tf2migrate.facts.packaging.pins import pinned_major
+from tf2migrate.config import Settings
+from tf2migrate.facts.packaging.pins import pinned_era
+from tf2migrate.semantic.project import Project
 
 PLAIN = "import tensorflow as tf\nx = tf.placeholder(tf.float32)\n"
 WITH_LAYERS = PLAIN + "y = tf.layers.dense(x, 1)\n"
@@ -38,7 +40,8 @@ def pin_findings(diagnostics):
     ],
 )
 def test_pinned_major(project, name, text, major):
-    assert pinned_major(project({name: text.encode()}).root) == major
+    root = project({name: text.encode()}).root
+    assert (pinned_era(Project(Settings(root)), root / "main.py") or [None])[0] == major
 
 
 @pytest.mark.parametrize(

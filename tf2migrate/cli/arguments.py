@@ -23,7 +23,7 @@ _COMMANDS = {
 }
 _TAKE_PATHS = ("check", "fix")
 _TAKE_SETTINGS = (*_TAKE_PATHS, "verify")
-_SHARED_OPTIONS = ("select", "ignore", "exclude", "from_version", "target_version", "native")
+_SHARED_OPTIONS = ("select", "ignore", "exclude", "from_version", "era", "target_version", "native")
 _INTERRUPTED = 130
 
 
@@ -81,12 +81,20 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
     add("--ignore", action="extend", type=_words, metavar="RULES", help="all but these")
     add("--exclude", action="extend", type=_words, metavar="PATTERNS", help="skip these paths (.gitignore syntax)")
     add("--from", dest="from_version", choices=SOURCE_VERSIONS, help="what code is written for, where it doesn't show")
+    add("--era", action="append", type=_era, metavar="PATH=tf1|tf2", help="what these files are, whatever they show")
     add("--target-version", choices=TARGET_VERSIONS, help="the TensorFlow to migrate to (default: 2.22)")
     add("--native", action="store_true", default=None, help="also turn Session programs into native TF2")
 
 
 def _words(text: str) -> list[str]:
     return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def _era(text: str) -> tuple[str, str]:
+    pattern, _, era = text.rpartition("=")
+    if not pattern or era not in SOURCE_VERSIONS:
+        raise argparse.ArgumentTypeError(f"{text!r} should be a path from the project's root, then =tf1 or =tf2")
+    return pattern, era
 
 
 def _settings(args: argparse.Namespace) -> Settings:

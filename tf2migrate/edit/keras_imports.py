@@ -56,6 +56,18 @@ def switch_to_tf_keras(edit: Editor, aliases: list[ast.alias]) -> None:
             has_package.add(id(module.block(statement)))
 
 
+def switch_to_tensorflow_keras(edit: Editor, aliases: list[ast.alias]) -> None:
+    module = edit.module
+    for statement in dict.fromkeys(map(module.statement, aliases)):
+        if isinstance(statement, ast.ImportFrom):
+            _set_module(edit, statement, f"tensorflow.{statement.module}")
+        elif isinstance(statement, ast.Import):
+            own = (alias for alias in statement.names if alias in aliases)
+            repoint(
+                edit, statement, {alias: f"tensorflow.{alias.name if alias.asname else STANDALONE}" for alias in own}
+            )
+
+
 def repoint(edit: Editor, statement: ast.Import | ast.ImportFrom, targets: dict[ast.alias, str]) -> None:
     """Makes each alias import its target, a full dotted name."""
     by_package: dict[str, list[str]] = {}

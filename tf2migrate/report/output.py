@@ -47,6 +47,7 @@ def command_line(args: argparse.Namespace, *words: str) -> str:
     for option, value in {"--from": args.from_version, "--target-version": args.target_version}.items():
         if value:
             command += [option, value]
+    command += [word for pattern, era in args.era or () for word in ("--era", f"{pattern}={era}")]
     if args.native:
         command.append("--native")
     if len(args.paths) > _MOST_PATHS_REPEATED:

@@ -21,6 +21,7 @@ class Diagnostic(NamedTuple):
     changes_results: bool = False
     note: bool = False
     offset: int = 0  # of `start` in Source.text
+    is_doubt: bool = False
 
     @property
     def needs_person(self) -> bool:

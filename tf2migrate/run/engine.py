@@ -32,12 +32,22 @@ class Found(NamedTuple):
     was_declined: bool = False  # it had a fix, which could not be made
 
     def diagnostic(self, source: Source) -> Diagnostic:
-        _, message, fix, why_no_fix, note = self.finding
+        _, message, fix, why_no_fix, note, is_doubt = self.finding
         where = source.locate(self.start), source.locate(self.end), source.line_at(self.start)
         title, changes_results = (fix.title, fix.changes_results) if fix else (None, False)
         rule = self.rule
         return Diagnostic(
-            source.path, rule.code, rule.name, message, *where, title, why_no_fix, changes_results, note, self.start
+            source.path,
+            rule.code,
+            rule.name,
+            message,
+            *where,
+            title,
+            why_no_fix,
+            changes_results,
+            note,
+            self.start,
+            is_doubt,
         )
 
     def moved_back(self, passes: history.History) -> Found:

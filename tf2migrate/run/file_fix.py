@@ -20,7 +20,6 @@ class FileFix:
     history: History = field(default_factory=list)
     fixed: list[Diagnostic] = field(default_factory=list)  # placed in `before`
     remaining: list[Diagnostic] = field(default_factory=list)  # placed in `after`
-    has_own_evidence: bool = True
     unknown_packages: set[str] = field(default_factory=set)
 
     def source(self) -> Source:

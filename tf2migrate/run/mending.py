@@ -42,4 +42,4 @@ def mended(migration: Migration, error: RunError) -> tuple[Migration, list[Diagn
         remaining=[each for each in fix.remaining if each.code == UNREADABLE.code]
         + [each for each in left if not each.fix],
     )
-    return assemble(Project(settings, files), {**files, error.path: fix}), made
+    return assemble(migration.selection, {**files, error.path: fix}), made

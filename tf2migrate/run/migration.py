@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,22 +10,20 @@ from typing import NamedTuple
 
 from tf2migrate.config import Settings
 from tf2migrate.edit.history import trace_back
-from tf2migrate.facts.era.dialect import verdict_of
 from tf2migrate.facts.packaging.support_location import support_folders
-from tf2migrate.facts.tf1 import floor
 from tf2migrate.rule import Rule, Stage
-from tf2migrate.run import engine, native_phase, python2, requirements, support_files
+from tf2migrate.run import native_phase, requirements, support_files
 from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.run.eras import with_doubts_merged
 from tf2migrate.run.file_fix import FileFix
-from tf2migrate.run.packages import packages_used, unknown_packages
+from tf2migrate.run.file_jobs import check_file, fix_file
+from tf2migrate.run.packages import packages_used
 from tf2migrate.run.registry import enabled_rules
+from tf2migrate.run.selection import Selection
 from tf2migrate.run.workers import Progress, map_files
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, scan_imports
-from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
-from tf2migrate.source.discover import discover
-from tf2migrate.source.text import SourceError
 
 
 class Origin(NamedTuple):
@@ -41,17 +38,22 @@ class Checked(NamedTuple):
     files: list[Path]
     diagnostics: list[Diagnostic]
     unknown_packages: list[str]
+    project: Project
 
 
 @dataclass
 class Migration:
-    settings: Settings
+    selection: Selection
     files: dict[Path, FileFix]
-    changes: list[Change]  # in the order to write them, so that a run cut short can be completed by another
+    changes: list[Change]  # in the order to write them: what others import first, and the requirements last
     fixed: list[Diagnostic]
     remaining: list[Diagnostic]
     packages: list[str]
     notes: list[str]
+
+    @property
+    def settings(self) -> Settings:
+        return self.selection.settings
 
     @property
     def result_changing_codes(self) -> list[str]:
@@ -78,78 +80,38 @@ class Migration:
 
 
 def check(paths: Sequence[Path], settings: Settings, progress: Progress | None = None) -> Checked:
-    rules = enabled_rules(settings)
-    files = discover(paths, settings.root, settings.exclude)
-    project = Project(settings, files)
-    plain = [rule for rule in rules if rule.stage < Stage.NATIVE]
-    results = map_files(partial(_check_file, project, plain), files, progress)
-    diagnostics = [found for some, _ in results for found in some]
+    rules, selection = enabled_rules(settings), Selection(paths, settings)
+    project, plain = selection.project, _plain(rules)
+    results = map_files(partial(check_file, selection.load, plain), selection.worth_analysing(progress), progress)
+    diagnostics = with_doubts_merged(project, [found for some, _ in results for found in some])
     diagnostics += requirements.findings(project)
     if len(plain) < len(rules):
-        diagnostics += native_phase.check(project, _fix_plainly(project, files, rules, progress), rules, progress)
+        diagnostics += native_phase.check(project, _fix_plainly(selection, rules, progress), rules, progress)
     unknown = sorted({package for _, packages in results for package in packages})
-    return Checked(files, sorted(diagnostics, key=lambda diagnostic: diagnostic.order), unknown)
+    return Checked(selection.files, sorted(diagnostics, key=lambda diagnostic: diagnostic.order), unknown, project)
 
 
 def plan(paths: Sequence[Path], settings: Settings, progress: Progress | None = None) -> Migration:
-    rules = enabled_rules(settings)
-    files = discover(paths, settings.root, settings.exclude)
-    project = Project(settings, files)
-    fixes = _fix_plainly(project, files, rules, progress)
+    rules, selection = enabled_rules(settings), Selection(paths, settings)
+    fixes = _fix_plainly(selection, rules, progress)
     native = [rule for rule in rules if rule.stage is Stage.NATIVE]
     if native:
-        fixes = native_phase.convert(project, native, fixes, progress)
-    return assemble(project, fixes)
+        fixes = native_phase.convert(selection.project, native, fixes, progress)
+    return assemble(selection, fixes)
 
 
-def _check_file(project: Project, rules: Sequence[Rule], path: Path) -> tuple[list[Diagnostic], set[str]]:
-    try:
-        module = python2.load(project, rules, path)
-    except SourceError as error:
-        return [engine.unreadable(path, error)], set()
-    problems = [engine.unreadable(path, problem) for problem in module.source.problems]
-    return problems + engine.check(module, _rules_for(module, rules)), unknown_packages(module)
+def _plain(rules: list[Rule]) -> list[Rule]:
+    return [rule for rule in rules if rule.stage < Stage.NATIVE]
 
 
-def _rules_for(module: Module, rules: Sequence[Rule]) -> Sequence[Rule]:
-    """A build script may import TensorFlow to look at its version, but must not set it up."""
-    is_build_script = module.path.name == "setup.py" and module.references("setuptools", "distutils")
-    return [rule for rule in rules if rule.code.startswith("TFM3")] if is_build_script else rules
+def _fix_plainly(selection: Selection, rules: list[Rule], progress: Progress | None) -> dict[Path, FileFix]:
+    fixes = map_files(partial(fix_file, selection.load, _plain(rules)), selection.worth_analysing(progress), progress)
+    return {path: FileFix(path) for path in selection.files} | {fix.path: fix for fix in fixes}
 
 
-def _fix_plainly(
-    project: Project, files: list[Path], rules: list[Rule], progress: Progress | None
-) -> dict[Path, FileFix]:
-    plain = [rule for rule in rules if rule.stage < Stage.NATIVE]
-    return {fix.path: fix for fix in map_files(partial(_fix_file, project, plain), files, progress)}
-
-
-def _fix_file(project: Project, rules: Sequence[Rule], path: Path) -> FileFix:
-    try:
-        module = python2.load(project, rules, path)
-    except SourceError as error:
-        return FileFix(path, remaining=[engine.unreadable(path, error)])
-    before, unknown = module.source.to_bytes(), unknown_packages(module)
-    problems = [engine.unreadable(path, problem) for problem in module.source.problems]
-    try:
-        if held_back := python2.held_back(module, rules):
-            return FileFix(path, before, before, remaining=[*problems, held_back])
-        converted, fixed = python2.converted(module, rules)
-        result = engine.fix(converted, _rules_for(module, rules))
-    except engine.RuleCrash as crash:
-        return FileFix(path, before, before, remaining=[*problems, crash.diagnostic(path)])
-    after = result.module.source
-    if result.history:
-        result.module.release()
-    fixed += [found.diagnostic(module.source) for found in result.applied]
-    remaining = problems + [found.diagnostic(after) for found in result.remaining]
-    has_own_evidence = not result.history or verdict_of(project, path).witness is None
-    return FileFix(path, before, after.to_bytes(), result.history, fixed, remaining, has_own_evidence, unknown)
-
-
-def assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
-    settings = project.settings
-    changed = sorted((fix for fix in fixes.values() if fix.after != fix.before), key=lambda fix: fix.has_own_evidence)
+def assemble(selection: Selection, fixes: dict[Path, FileFix]) -> Migration:
+    project, settings = selection.project, selection.settings
+    changed = [fix for fix in fixes.values() if fix.after != fix.before]
     sources = {fix.path: fix.source() for fix in changed}
     # The fixes may have changed which folder an import starts from.
     after = Project(settings, project.selected, sources)
@@ -158,15 +120,14 @@ def assemble(project: Project, fixes: dict[Path, FileFix]) -> Migration:
     for fix in changed:
         packages |= _add_dependencies(project, after, fix, copies)
     changes, notes = _support_changes(copies, settings.root)
-    notes += _left_behind(project, changed)
-    pins = requirements.updates(project, sources, {folder for folder, _ in copies})
+    pins = requirements.updates(project, selection.fixed_earlier() | sources, {folder for folder, _ in copies})
     also_pinned = {change.path for change in pins.changes}
     changes += [Change(fix.path, fix.before, fix.after) for fix in changed if fix.path not in also_pinned]
     fixed = [diagnostic for fix in fixes.values() for diagnostic in fix.fixed]
     remaining = [diagnostic for fix in fixes.values() for diagnostic in fix.remaining]
     fixed = sorted(fixed + pins.fixed, key=lambda diagnostic: diagnostic.order)
-    remaining = sorted(remaining + pins.remaining, key=lambda diagnostic: diagnostic.order)
-    return Migration(settings, fixes, changes + pins.changes, fixed, remaining, sorted(packages), notes)
+    remaining = sorted(with_doubts_merged(project, remaining) + pins.remaining, key=lambda diagnostic: diagnostic.order)
+    return Migration(selection, fixes, changes + pins.changes, fixed, remaining, sorted(packages), notes)
 
 
 def _add_dependencies(project: Project, after: Project, fix: FileFix, copies: set[tuple[Path, str]]) -> set[str]:
@@ -187,19 +148,6 @@ def _add_dependencies(project: Project, after: Project, fix: FileFix, copies: se
     packages -= packages_used(project.text(fix.path), "2.15") & {"scipy", "pillow"}
     fix.after = source.with_dependencies(embedded, sorted(packages)).to_bytes()
     return packages
-
-
-def _left_behind(project: Project, changed: list[FileFix]) -> list[str]:
-    """Warns of files outside this run that need fixing, and whose only sign of TF1 this run removes."""
-    others = {other for fix in changed for other in project.program(fix.path)} - project.selected
-    return [
-        f"{os.path.relpath(path, project.root)} also needs fixing, and only the files fixed here show that it is TF1 "
-        "code. Fix it in the same run, or later with --from tf1."
-        for path in sorted(others)
-        if "tensorflow" in project.text(path)
-        and isinstance(verdict_of(project, path).witness, Path)
-        and project.fact(path, floor.needs_compat_import)
-    ]
 
 
 def _support_changes(copies: set[tuple[Path, str]], root: Path) -> tuple[list[Change], list[str]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.api import oldest_releases
-from tf2migrate.facts.era.dialect import Dialect, is_being_migrated, verdict_of
+from tf2migrate.facts.era.dialect import Dialect, has_tf1_code, is_being_migrated, verdict_of
 from tf2migrate.facts.packaging.manifests import Manifest, reread
 from tf2migrate.facts.packaging.pin import Pin
 from tf2migrate.facts.packaging.pins import TENSORFLOW, manifests
@@ -156,7 +156,8 @@ def _unfinished(project: Project, folder: Path) -> str | None:
     """The pin may be all that marks the other files as TF1 code, so it goes last."""
     root = project.settings.root
     for path in sorted(set(discover([folder], root, project.settings.exclude)) - set(project.selected)):
-        if project.mentions(path, "tensorflow", "keras", "tf.") and verdict_of(project, path).dialect is Dialect.TF1:
+        is_waiting = project.mentions(path, "tensorflow", "keras", "tf.") or not has_tf1_code(project)
+        if is_waiting and verdict_of(project, path).dialect is Dialect.TF1:
             return f"{path.relative_to(root)} is still TensorFlow 1 code; run fix on the whole project"
     return None
 

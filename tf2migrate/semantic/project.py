@@ -59,6 +59,10 @@ class Project:
     def source(self, path: Path) -> Source:
         return self._overlay.get(path) or read_source(path)
 
+    def shown(self, path: Path) -> str:
+        """The path from the root, for a message."""
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
     def text(self, path: Path) -> str:
         """The file's Python text, or "" if it can't be read. Search this before paying for a parse."""
         if path not in self._texts:

@@ -47,6 +47,17 @@ def parse_python(text: str, cell: int | None = None) -> ast.Module:
         raise SourceError(message, Location(1, 1, cell)) from None
 
 
+def is_valid(text: str) -> bool:
+    """A quick test that builds no tree. `parse_python` has the last word on what fails it."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            symtable.symtable(text, "<source>", "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
 def merge_conflict(text: str, cell: int | None = None) -> SourceError | None:
     marker = _CONFLICT.search(text)
     if marker is None:

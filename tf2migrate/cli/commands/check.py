@@ -9,11 +9,13 @@ from itertools import groupby
 from tf2migrate.config import Settings
 from tf2migrate.errors import UsageError
 from tf2migrate.report import output
-from tf2migrate.report.terminal import Line, counted, progress, show
+from tf2migrate.report.terminal import Line, counted, progress, show, shown_path
+from tf2migrate.rule import Dialect
 from tf2migrate.run import migration
 from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
 from tf2migrate.run.engine import unreadable
+from tf2migrate.run.eras import decisions
 from tf2migrate.run.migration import Checked
 from tf2migrate.run.registry import INTERNAL_ERROR, UNREADABLE
 from tf2migrate.source.noqa import with_noqa
@@ -26,6 +28,7 @@ _ABOUT_THE_FILE = (UNREADABLE.code, INTERNAL_ERROR.code)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_format_argument(parser)
+    parser.add_argument("--verbose", action="store_true", help="say what was decided about each program, and why")
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--statistics", action="store_true", help="size the migration instead of listing each finding")
     instead("--add-noqa", action="store_true", help="silence today's findings with `# noqa:` comments")
@@ -36,6 +39,8 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         raise UsageError(f"--statistics prints tables or JSON, not {args.output_format}")
     with progress("Checking") as advance:
         checked = migration.check(args.paths, settings, advance)
+    if args.verbose:
+        show(_decisions(checked), sys.stdout if args.output_format in output.FOR_PEOPLE else sys.stderr)
     if args.statistics:
         return _print_statistics(checked, args, settings)
     if args.add_noqa:
@@ -44,6 +49,17 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     if args.output_format in output.FOR_PEOPLE:
         show(_summary(checked, args), sys.stdout)
     return output.exit_code(checked.diagnostics)
+
+
+def _decisions(checked: Checked) -> Iterator[Line]:
+    for script, dialect, reason, keras, in_graph in decisions(checked.project, checked.files):
+        if dialect is Dialect.UNKNOWN:
+            era = f"era unknown, {f'in spite of {reason}' if reason else 'with no evidence either way'}"
+        else:
+            era = f"{'already on compat.v1' if dialect is Dialect.COMPAT else dialect.name}, because of {reason}"
+        results = [era, *["runs in graph mode"] * in_graph, *([f"ends on {keras}"] if keras else [])]
+        yield [(shown_path(script), "bold"), ": " + "; ".join(results)]
+    yield []
 
 
 def _summary(checked: Checked, args: argparse.Namespace) -> Iterator[Line]:

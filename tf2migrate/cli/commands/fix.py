@@ -14,7 +14,8 @@ from tf2migrate.report.readable import place
 from tf2migrate.report.terminal import Line, counted, progress, show, shown_path
 from tf2migrate.run.changes import Change
 from tf2migrate.run.migration import Migration, plan
-from tf2migrate.run.save import save
+from tf2migrate.run.originals import RECORD
+from tf2migrate.run.writing import left_waiting, write
 from tf2migrate.verify import gate
 from tf2migrate.verify.runs import Runs
 
@@ -43,7 +44,10 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         output.print_findings(migration.remaining, args.output_format, sys.stderr)
         show([[("The fixed code did not pass, so nothing was written.", "bold red")]], sys.stderr)
         return 1
-    outcome = save(migration.changes, settings.root) if args.write else None
+    waiting = left_waiting(migration)
+    if waiting and migration.changes:
+        migration.notes.append(_about_waiting(waiting, args.write))
+    outcome = write(migration, waiting) if args.write else None
     output.print_findings(migration.remaining, args.output_format, stream)
     if outcome and outcome.not_written:
         if outcome.written:
@@ -52,6 +56,13 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         return output.saving_exit_code(outcome)
     show([*_consequences(migration), *_summary(migration, args), *_evidence(migration, runs, args)], stream)
     return max(output.exit_code(migration.remaining), int(bool(migration.changes) and not args.write))
+
+
+def _about_waiting(waiting: Path, is_written: bool) -> str:
+    problem = f"The fix of {shown_path(waiting)}, which is not in this run, may depend on what the fixed files were."
+    if is_written:
+        return f"{problem} {RECORD} keeps that: commit it. The run that fixes the rest removes it."
+    return f"{problem} Name it too, or use --write, which keeps a record of them."
 
 
 def _diff_folder(changes: list[Change]) -> Path:

@@ -1,38 +1,23 @@
-"""Which TensorFlow a file was written for: by its own evidence, then by its program's, then by the settings."""
+"""What `tf.x` means in one file: by its own marks, and by the eras of the programs that run it."""
 
 from __future__ import annotations
 
-from enum import Enum
-from itertools import islice
+import ast
 from pathlib import Path
-from typing import NamedTuple
 
-from tf2migrate.api.table import Status
-from tf2migrate.facts.era import evidence, keras_marks
+from tf2migrate.facts.era import evidence
+from tf2migrate.facts.era.marks import Dialect, marks_in, work_in
+from tf2migrate.facts.era.programs import Verdict, computes, era_of, may_run_today, overruled, shown_by
 from tf2migrate.facts.graphs import mode
 from tf2migrate.facts.models.keras_graph import stays_eager
-from tf2migrate.facts.packaging.notebook_pins import asks_for_tensorflow_1
-from tf2migrate.facts.packaging.pins import pinned_version
-from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
+from tf2migrate.semantic.reach import holders_of, runs, scripts_of
 
-_MAY_HOLD_EVIDENCE = ("tensorflow", "keras", "tf.")
-_LOOKS_LIKE_TF1 = ("Session(", ".placeholder(", ".contrib", "variable_scope(", "get_variable(", "tf.layers.")
-_MOST_WITNESSES = 10
-
-
-class Dialect(Enum):
-    TF1 = "tf1"  # `tf.x` has TF1's meaning
-    COMPAT = "compat"  # says compat.v1 wherever it means TF1
-    TF2 = "tf2"
-    UNKNOWN = "unknown"
-
-
-class Verdict(NamedTuple):
-    dialect: Dialect
-    # The file or setting that decided, when it wasn't this file.
-    witness: Path | str | None = None
+__all__ = [
+    "Dialect", "dialect_of", "has_tf1_code", "is_being_migrated", "must_stay_eager",
+    "needs_graph_switch", "runs_eagerly", "runs_in_graph", "verdict_at", "verdict_of",
+]  # fmt: skip
 
 
 def dialect_of(module: Module) -> Dialect:
@@ -41,7 +26,75 @@ def dialect_of(module: Module) -> Dialect:
 
 
 def verdict_of(project: Project, path: Path) -> Verdict:
-    return project.memo((verdict_of, path), lambda: _judge(project, path))
+    return project.memo((verdict_of, path), lambda: overruled(project, path) or _judge(project, path))
+
+
+def verdict_at(module: Module, node: ast.AST) -> Verdict:
+    """The same for one function, in a file that has both TF1 code and code that TF2 programs run."""
+    project, path = module.project, module.path
+    verdict, own = verdict_of(project, path), next(marks_in(project, path), None)
+    has_both = own.dialect is Dialect.TF1 if own else verdict.is_mixed
+    if verdict.dialect is Dialect.TF1 or overruled(project, path) or not has_both:
+        return verdict
+    holders = holders_of(module, node)
+    scripts = [script for script in scripts_of(project, path) if runs(project, script, path, holders)]
+    old = [era for script in scripts if (era := era_of(project, script)).dialect is Dialect.TF1]
+    old += [
+        Verdict.by(project, mark)
+        for mark in marks_in(project, path)
+        if mark.dialect is Dialect.TF1 and mark.holders == holders
+    ]
+    new = [era_of(project, script) for script in scripts if may_run_today(project, script)]
+    return verdict if bool(old) == bool(new) else (old or new)[0]
+
+
+def _judge(project: Project, path: Path) -> Verdict:
+    own, scripts = next(marks_in(project, path), None), scripts_of(project, path)
+    if own and (own.dialect is not Dialect.TF1 or not own.holders):
+        return Verdict.by(project, own)
+    # Each program that depends on the answer has a say. One that doesn't run today has nothing to lose.
+    votes: dict[Dialect, tuple[Path, Verdict]] = {}
+    for script in scripts:
+        era = era_of(project, script)
+        if (
+            era.dialect is not Dialect.TF1
+            and not overruled(project, script)
+            and (mark := shown_by(project, script, path))
+        ):
+            era = Verdict.by(project, mark)
+        if era.dialect is Dialect.TF1 or (may_run_today(project, script) and _depends_on(project, script, path)):
+            votes.setdefault(era.dialect, (script, era))
+    old = votes.pop(Dialect.TF1, None)
+    if old and votes:
+        other = project.shown(next(iter(votes.values()))[0])
+        return Verdict(
+            Dialect.UNKNOWN, f"its use by {project.shown(old[0])}, which is TF1 code, and by {other}", old[0], True
+        )
+    if own and not votes:
+        return Verdict.by(project, own)
+    verdict = (old or votes.get(Dialect.TF2) or votes.get(Dialect.UNKNOWN) or (path, era_of(project, scripts[0])))[1]
+    if verdict.witness is None and project.any_has([path], evidence.traces_functions, "function"):
+        return Verdict(Dialect.TF2, "its use of tf.function", path)
+    return verdict
+
+
+def _depends_on(project: Project, script: Path, path: Path) -> bool:
+    """A file that computes nothing itself may still lend its `tf` to one that does."""
+    return computes(project, script, path) or not work_in(project, path)
+
+
+def is_being_migrated(module: Module) -> bool:
+    """Whether any of the project is TF1 code, or was before an earlier fix."""
+    return dialect_of(module) in (Dialect.TF1, Dialect.COMPAT) or has_tf1_code(module.project)
+
+
+def has_tf1_code(project: Project) -> bool:
+    def search() -> bool:
+        firsts = (next(marks_in(project, path), None) for path in project.graph.files)
+        is_said = project.settings.from_version == "tf1" or any(era == "tf1" for _, era in project.settings.era)
+        return is_said or any(mark and mark.dialect is not Dialect.TF2 for mark in firsts)
+
+    return project.memo(has_tf1_code, search)
 
 
 def runs_in_graph(module: Module) -> bool:
@@ -70,89 +123,13 @@ def needs_graph_switch(module: Module) -> bool:
         wanted = mode.builds_graph(module)
     else:
         wanted = mode.crashes_eagerly(project, path) and not project.fact(path, evidence.eager_only_uses)
-    return wanted and not _must_stay_eager(project, path) and not stays_eager(module)
+    return wanted and not must_stay_eager(project, path) and not stays_eager(module)
 
 
-def is_being_migrated(module: Module) -> bool:
-    """Whether any of the project is TF1 code, or was before an earlier fix."""
-    if module.settings.from_version == "tf1" or dialect_of(module) in (Dialect.TF1, Dialect.COMPAT):
-        return True
-    project = module.project
-    return project.memo(
-        is_being_migrated,
-        lambda: any(_own(project, path) in (Dialect.TF1, Dialect.COMPAT) for path in project.graph.files),
-    )
-
-
-def _must_stay_eager(project: Project, path: Path) -> bool:
+def must_stay_eager(project: Project, path: Path) -> bool:
+    """Whether a switch in this file would also reach a program that runs eagerly."""
     if mode.switches_eager_by_choice(project, path):
         return False
     if mode.enables_eager(project, path):
         return True
-    users = project.graph.users(path)[1:]
-    return any(mode.looks_eager(project, user) and verdict_of(project, user).dialect is Dialect.TF2 for user in users)
-
-
-def _judge(project: Project, path: Path) -> Verdict:
-    own = _own(project, path)
-    if own is not None:
-        return Verdict(own)
-    inherited = _inherited(project, path)
-    if inherited is not None:
-        return inherited
-    if project.fact(path, evidence.traces_functions):
-        return Verdict(Dialect.TF2)
-    if project.settings.from_version:
-        return Verdict(Dialect(project.settings.from_version), "--from")
-    if pinned_version(project) == 1:
-        return Verdict(Dialect.TF1, "the project's requirements")
-    return Verdict(Dialect.TF1 if project.fact(path, evidence.passes_keep_probability) else Dialect.UNKNOWN)
-
-
-def _inherited(project: Project, path: Path) -> Verdict | None:
-    """A module runs on the TensorFlow of whatever runs with it. Where those disagree, nothing is assumed."""
-    users = project.graph.users(path)
-    for circle in (users, project.graph.used(path), project.program(path)):
-        witnesses = {_own(project, other): other for other in reversed(_worth_asking(project, circle))}
-        if Dialect.TF1 in witnesses and Dialect.TF2 in witnesses:
-            return Verdict(Dialect.UNKNOWN, witnesses[Dialect.TF1])
-        for dialect in (Dialect.TF1, Dialect.TF2):
-            if dialect in witnesses:
-                return Verdict(dialect, witnesses[dialect])
-    return None
-
-
-def _worth_asking(project: Project, circle: list[Path]) -> list[Path]:
-    """The nearest modules, and the nearest that look like TF1: a hook can't parse all of a large program."""
-    relevant = (path for path in circle if project.mentions(path, *_MAY_HOLD_EVIDENCE))
-    suspects = (path for path in circle if project.mentions(path, *_LOOKS_LIKE_TF1))
-    return [*islice(relevant, _MOST_WITNESSES), *islice(suspects, _MOST_WITNESSES)]
-
-
-def _own(project: Project, path: Path) -> Dialect | None:
-    def judge() -> Dialect | None:
-        is_relevant = path.suffix == ".ipynb" or project.mentions(path, *_MAY_HOLD_EVIDENCE)
-        return project.fact(path, _own_evidence) if is_relevant else None
-
-    return project.memo((_own, path), judge)
-
-
-def _own_evidence(module: Module) -> Dialect | None:
-    uses = module.memo(evidence.tensorflow_uses)
-    if any(use.status is Status.V2_ONLY and not use.reference.via_compat for use in uses):
-        return Dialect.TF2
-    if evidence.eager_only_uses(module) and not mode.could_run_on_tf1(module):
-        return Dialect.TF2
-    if evidence.has_tf1_names(module) or asks_for_tensorflow_1(module.source):
-        return Dialect.TF1
-    if any(reference.via_v1 for reference in module.references("tensorflow")):
-        return Dialect.COMPAT
-    if evidence.needs_removed_package(module):
-        return Dialect.TF1
-    if keras_marks.tf2_mark(module):
-        return Dialect.TF2
-    if keras_marks.tf1_mark(module):
-        return Dialect.TF1
-    if uses and any(not is_guarded(module, node) for node in evidence.tf1_idioms(module)):
-        return None if mode.has_graph_switch(module.project, module.path) else Dialect.TF1
-    return None
+    return any(script != path and may_run_today(project, script) for script in scripts_of(project, path))

@@ -12,7 +12,7 @@ from tf2migrate.facts.versions.version_checks import is_spared
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import Reference
-from tf2migrate.semantic.values import argument, constant, dotted, value_of
+from tf2migrate.semantic.values import constant, last_word, value_of
 
 _V1_KEYWORDS = {
     "align_corners", "collections", "dimension", "filter", "fn1", "fn2", "keep_dims", "keep_prob",
@@ -67,13 +67,29 @@ def is_tf1_only(module: Module, use: Use) -> bool:
     return use.status is Status.CHANGED or (earlier is not None and earlier.status in (Status.V1_ONLY, Status.GONE))
 
 
+def tf1_names(module: Module) -> list[ast.AST]:
+    return [use.reference.node for use in module.memo(tensorflow_uses) if is_tf1_only(module, use)]
+
+
+def tf2_names(module: Module) -> list[ast.AST]:
+    return [
+        use.reference.node
+        for use in module.memo(tensorflow_uses)
+        if use.status is Status.V2_ONLY and not use.reference.via_compat
+    ]
+
+
 def has_tf1_names(module: Module) -> bool:
-    return any(is_tf1_only(module, use) for use in module.memo(tensorflow_uses))
+    return bool(tf1_names(module))
+
+
+def removed_package_uses(module: Module) -> list[ast.AST]:
+    references = module.references("tensorflow.contrib", "tensorflow.examples")
+    return [reference.node for reference in references if not is_spared(module, reference.node)]
 
 
 def needs_removed_package(module: Module) -> bool:
-    references = module.references("tensorflow.contrib", "tensorflow.examples")
-    return any(not is_spared(module, reference.node) for reference in references)
+    return bool(removed_package_uses(module))
 
 
 def dimension_reads(module: Module) -> Iterator[ast.Attribute]:
@@ -155,6 +171,28 @@ def _compared_tensors(module: Module) -> Iterator[ast.Compare]:
                 yield comparison
 
 
+def variable_comparisons(module: Module) -> Iterator[ast.Compare]:
+    """`v in variables` and `v == w`, which TF2 also runs if the variables are scalars."""
+    for test in module.nodes(ast.Compare) if module.references("tensorflow") else ():
+        is_search = isinstance(test.ops[0], ast.In | ast.NotIn)
+        if (
+            isinstance(test.ops[0], _EQUALITY)
+            and not any(_is_plain(module, side) for side in (test.left, test.comparators[0]))
+            and _is_variable(module, test.left, ())
+            and _is_variable(module, test.comparators[0], flow.EACH if is_search else ())
+        ):
+            yield test
+
+
+def _is_variable(module: Module, node: ast.expr, path: flow.Path) -> bool:
+    return any(
+        last_word(made.node) in ("variables", "trainable_variables")
+        if made.path
+        else made.module.called(made.node) == "tensorflow.Variable"
+        for made in flow.sources(module, node, path).values
+    )
+
+
 def tf1_idioms(module: Module) -> Iterator[ast.AST]:
     """Code with no TF1 name in it that only TF1's behaviour can run."""
     own_methods = {function.name for function in module.nodes(ast.FunctionDef)}
@@ -166,12 +204,6 @@ def tf1_idioms(module: Module) -> Iterator[ast.AST]:
             yield call  # TF2 refuses to drop everything.
     yield from dimension_reads(module)
     yield from hashed_tensors(module)
-
-
-def passes_keep_probability(module: Module) -> bool:
-    """A hint only: `tf.nn.dropout(x, keep_prob)` is valid, and wrong, on TF2."""
-    seconds = (argument(call, "keep_prob", 1) for call in module.calls("tensorflow.nn.dropout"))
-    return any("keep" in (dotted(second) or "").lower() for second in seconds if second)
 
 
 def traces_functions(module: Module) -> bool:

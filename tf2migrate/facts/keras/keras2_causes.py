@@ -69,10 +69,10 @@ def _forced_phase(module: Module) -> Cause | None:
 
 
 def first_cause(module: Module) -> Cause | None:
-    return next(_causes(module), None)
+    return next(causes(module), None)
 
 
-def _causes(module: Module) -> Iterator[Cause]:
+def causes(module: Module) -> Iterator[Cause]:
     yield from _tf1_layers(module)
     if not near_keras(module) or program_has(module, IMPORTS_KERAS2):
         return

@@ -5,25 +5,30 @@ The decision rests on the text before any fix, so every module and every pass ge
 
 from __future__ import annotations
 
+import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.facts.era.dialect import runs_in_graph
-from tf2migrate.facts.keras.keras2_causes import first_cause, needs_graph
+from tf2migrate.facts.era.programs import may_run_today
+from tf2migrate.facts.keras.keras2_causes import causes, first_cause, needs_graph
 from tf2migrate.facts.keras.keras_evidence import keras3_only
-from tf2migrate.facts.models.keras_uses import IMPORTS_KERAS2, KERAS2, STANDALONE, Use, near_keras, program_has
-from tf2migrate.semantic.import_graph import reachable
+from tf2migrate.facts.models.keras_uses import KERAS2, STANDALONE, Cause, Use, near_keras
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.project import Project
+from tf2migrate.semantic.reach import Holders, holders_of, runs, scripts_of
+from tf2migrate.semantic.values import constant, last_word
 
 VARIABLE = "TF_USE_LEGACY_KERAS"
-SETS_VARIABLE = re.compile(rf"""{VARIABLE}(?:['"]\s*(?:\]\s*=|,)\s*['"]|=)(?:1|[Tt]rue)""")
 LOADS_TENSORFLOW = re.compile(r"tensorflow|keras|^tf|^sonnet|^graph_nets|^edward")
-_MAY_HOLD_CAUSE = re.compile(
-    r"keras|layers|rnn|seq2seq|save|load_|_generator|import \*|trainable|\bK\.|compile\(|train|\.fit\("
-)
+_TRUE = ("1", "true", "True")
+_SETS_IN_MAGIC = re.compile(rf"%?(?:set_)?env\s+{VARIABLE}[\s=]+(?:1|[Tt]rue)")
+# Without Keras, only TF1's layers and cells can be a cause.
+_BUILT_ON_KERAS = ("layers", "rnn", "seq2seq", "import *")
 
 
 class Line(NamedTuple):
@@ -31,42 +36,67 @@ class Line(NamedTuple):
     place: str
     what: str  # a few words: "tf.layers.dense"
     problem: str  # completes a sentence that starts with `what`
+    holders: Holders = ()
 
     def seen_from(self, module: Module) -> str:
-        root = module.project.root
-        file = self.path.relative_to(root) if self.path.is_relative_to(root) else self.path
-        return self.place if self.path == module.path else f"{file.as_posix()}, {self.place}"
+        return self.place if self.path == module.path else f"{module.project.shown(self.path)}, {self.place}"
+
+
+def sets_variable(module: Module) -> bool:
+    """Whether the file asks TensorFlow for Keras 2."""
+    values: list[ast.expr | None] = [each.value for each in module.nodes(ast.keyword) if each.arg == VARIABLE]
+    for name in (text for text in module.strings if text.value == VARIABLE):
+        match module.parent(name):
+            case ast.Subscript() as item:
+                values.append(module.assigned(item))
+            case ast.Call(func=function, args=[_, value]) if last_word(function) in ("setdefault", "putenv"):
+                values.append(value)
+            case ast.Dict(keys=keys, values=items) if name in keys:
+                values.append(items[keys.index(name)])
+    is_in_magic = any(_SETS_IN_MAGIC.match(magic.words) for magic in module.source.magics())
+    return is_in_magic or any(constant(module, value) in _TRUE for value in values)
+
+
+def _program_sets_variable(module: Module) -> bool:
+    return program_has(module, sets_variable, VARIABLE) or (
+        module.source.is_notebook and bool(module.project.fact(module.path, sets_variable))
+    )
+
+
+def _imports_keras2(module: Module) -> bool:
+    return bool(module.references(KERAS2))
+
+
+def chose_keras2(module: Module) -> bool:
+    """Whether the program, as the user has it, is on Keras 2."""
+    return _program_sets_variable(module) or program_has(module, _imports_keras2, KERAS2)
 
 
 def on_keras2(module: Module) -> bool:
     """Whether the program's Keras is Keras 2 once it is fixed."""
-    return (
-        module.settings.target_version == "2.15"
-        or program_has(module, SETS_VARIABLE)
-        or program_has(module, IMPORTS_KERAS2)
-        or moves_to_keras2(module)
-    )
+    return module.settings.target_version == "2.15" or chose_keras2(module) or moves_to_keras2(module)
 
 
 def is_keras2(module: Module, use: Use) -> bool:
     """Whether this name is Keras 2's once the program is fixed. A program may import both on purpose."""
     if use.root == KERAS2 or module.settings.target_version == "2.15" or moves_to_keras2(module):
         return True
-    return use.root != STANDALONE and program_has(module, SETS_VARIABLE)
+    return use.root != STANDALONE and _program_sets_variable(module)
 
 
 def graph_line(module: Module) -> Line | None:
-    """The line whose use of Keras needs eager execution off in this program."""
+    """The line whose use of Keras needs eager execution off in the programs that run this module."""
     if not near_keras(module) or keras3_line(module):
         return None
     project = module.project
-    return project.memo((graph_line, module.path), lambda: _nearest(project, project.program(module.path), _graph_line))
+    lines = {script: _line_run_by(project, script, _graph_lines) for script in scripts_of(project, module.path)}
+    is_spared = any(line is None and may_run_today(project, script) for script, line in lines.items())
+    return None if is_spared else next(filter(None, lines.values()), None)
 
 
 def leads_to_graph_line(module: Module) -> bool:
     """Whether the module has such a line, or imports one that has."""
-    imported = reachable([module.path], module.project.graph.imports)
-    return _nearest(module.project, imported, _graph_line) is not None
+    return any(_lines_in(module.project, module.project.graph.used(module.path), _graph_lines))
 
 
 def in_graph(module: Module) -> bool:
@@ -74,89 +104,130 @@ def in_graph(module: Module) -> bool:
     if runs_in_graph(module) or graph_line(module):
         return True
     project = module.project
-    imported = reachable([module.path], project.graph.imports)[1:]
+    imported = project.graph.used(module.path)[1:]
     return any(loads_tensorflow(project, path) and project.fact(path, runs_in_graph) for path in imported)
 
 
 def moves_to_keras2(module: Module) -> bool:
-    return keras3_line(module) is None and keras2_line(module) is not None
+    return keras2_line(module) is not None and keras3_line(module) is None and not stays_for(module)
+
+
+def stays_for(module: Module) -> Path | None:
+    """A script that runs this module and stays on Keras 3, so that the module must serve both."""
+    project = module.project
+    scripts = (script for script in scripts_of(project, module.path) if may_run_today(project, script))
+    return next((script for script in scripts if not script_line(project, script) and script != module.path), None)
 
 
 def keras2_line(module: Module) -> Line | None:
-    """The line that makes this module's program need Keras 2, nearest first."""
+    """The line that makes a program of this module need Keras 2: the module's own, or else the nearest script's."""
     if module.settings.target_version == "2.15":
         return None
     project, path = module.project, module.path
-    own = _line_in(project, path, _keras2_line)
-    if own is None and keras3_line(module) is None and (shared := _shared_keras2_line(project, path)):
-        return _nearest(project, project.program(path), _keras2_line) or shared
+
+    def find() -> Line | None:
+        line = next(filter(None, (script_line(project, script) for script in scripts_of(project, path))), None)
+        return line and next(_lines_in(project, [path], _first_keras2_line), line)
+
     # Another rule's fix may have brought in a support module.
-    return own or (module.memo(_keras2_line) if "tf1_support" in module.source.text else None)
+    return project.memo((keras2_line, path), find) or next(
+        iter(module.memo(_first_keras2_line) if module.references(SUPPORT_PACKAGE) else ()), None
+    )
 
 
 def keras3_line(module: Module) -> Line | None:
     """A line of the program that only Keras 3 runs."""
-    return _keras3_in_program(module.project, module.path)
+    return _keras3_line_among(module.project, module.path)
 
 
 def loads_tensorflow(project: Project, path: Path) -> bool:
-    return any(
-        LOADS_TENSORFLOW.search(module) or "tf1_support" in names for _, module, names in project.graph.statements(path)
+    statements = project.graph.statements(path)
+    return any(LOADS_TENSORFLOW.search(module) or SUPPORT_PACKAGE in names for _, module, names in statements)
+
+
+def script_line(project: Project, script: Path) -> Line | None:
+    """Scripts that share TensorFlow code move together, so that it can choose for them. One that runs today stays."""
+    known: dict[Path, Line | None] = project.memo(script_line, dict)
+    if script not in known:
+        own = _own_line(project, script)
+        followers = [script] if not own and _may_follow(project, script) else []
+        shared = None
+        looked_at: set[Path] = set()
+        for follower in followers:
+            modules = [path for path in project.graph.used(follower) if path not in looked_at]
+            looked_at.update(modules)
+            others = dict.fromkeys(
+                each for path in modules if loads_tensorflow(project, path) for each in scripts_of(project, path)
+            )
+            lines = (_own_line(project, other) for other in others if not _keras3_line_among(project, other))
+            if shared := next(filter(None, lines), None):
+                break
+            followers += [other for other in others if other not in followers and _may_follow(project, other)]
+        known[script] = own or shared
+        if not shared:
+            known.update(dict.fromkeys(followers))
+    return known[script]
+
+
+def _may_follow(project: Project, script: Path) -> bool:
+    return not may_run_today(project, script) and not _keras3_line_among(project, script)
+
+
+def _own_line(project: Project, script: Path) -> Line | None:
+    return _line_run_by(project, script, _keras2_lines if may_run_today(project, script) else _first_keras2_line)
+
+
+def _line_run_by(project: Project, script: Path, find: Callable[[Module], list[Line]]) -> Line | None:
+    """In a program that may run today, code that it never calls is no reason to change anything."""
+
+    def look() -> Line | None:
+        lines = _lines_in(project, project.graph.used(script), find)
+        is_strict = may_run_today(project, script)
+        return next((line for line in lines if not is_strict or runs(project, script, line.path, line.holders)), None)
+
+    return project.memo((_line_run_by, script, find), look)
+
+
+def _keras3_line_among(project: Project, path: Path) -> Line | None:
+    def look() -> Line | None:
+        paths = (each for each in project.program(path) if project.mentions(each, "keras"))
+        return next(filter(None, (project.fact(each, _keras3_line) for each in paths)), None)
+
+    return project.memo((_keras3_line_among, path), look)
+
+
+def _lines_in(project: Project, paths: Iterable[Path], find: Callable[[Module], list[Line]]) -> Iterator[Line]:
+    for path in paths:
+        if _may_meet_keras(project, path) or (find is not _graph_lines and project.mentions(path, *_BUILT_ON_KERAS)):
+            yield from project.fact(path, find) or ()
+
+
+def _may_meet_keras(project: Project, path: Path) -> bool:
+    return project.memo(
+        (_may_meet_keras, path), lambda: any(project.mentions(each, "keras") for each in project.program(path))
     )
 
 
-def _keras3_in_program(project: Project, path: Path) -> Line | None:
-    return project.memo((_keras3_in_program, path), lambda: _nearest(project, project.program(path), _keras3_line))
+def _as_lines(module: Module, found: Iterable[Cause | None]) -> list[Line]:
+    return [
+        Line(module.path, module.place(each.node), each.what, each.problem, holders_of(module, each.node))
+        for each in found
+        if each
+    ]
 
 
-def _shared_keras2_line(project: Project, path: Path) -> Line | None:
-    """A module that chooses Keras 2 does so for every script that imports it, so the choice spreads through them."""
-    known: dict[Path, Line | None] = project.memo(_shared_keras2_line, dict)
-    if path not in known:
-        graph = project.graph
-        members: list[Path] = []
-        choosers = [path]
-        while choosers != members:
-            members = choosers
-            together = reachable(reachable(members, graph.importers), graph.imports)
-            fresh = [other for other in together if other not in members and loads_tensorflow(project, other)]
-            choosers = members + fresh
-        line = _nearest(project, together, _keras2_line)
-        if line and _nearest(project, together, _keras3_line):
-            # Scripts for both share this code: each program answers for itself.
-            return _nearest(project, project.program(path), _keras2_line)
-        known.update(dict.fromkeys(members if loads_tensorflow(project, path) else [path], line))
-    return known[path]
+def _first_keras2_line(module: Module) -> list[Line]:
+    return _as_lines(module, [module.memo(first_cause)])
 
 
-def _nearest(project: Project, paths: list[Path], find: Callable[[Module], Line | None]) -> Line | None:
-    return next(filter(None, (_line_in(project, path, find) for path in paths)), None)
+def _keras2_lines(module: Module) -> list[Line]:
+    return _as_lines(module, causes(module))
 
 
-def _line_in(project: Project, path: Path, find: Callable[[Module], Line | None]) -> Line | None:
-    def look() -> Line | None:
-        return project.fact(path, find) if _WORTH_PARSING[find].search(project.text(path)) else None
-
-    return project.memo((_line_in, find, path), look)
-
-
-def _keras2_line(module: Module) -> Line | None:
-    cause = module.memo(first_cause)
-    return cause and Line(module.path, module.place(cause.node), cause.what, cause.problem)
-
-
-def _graph_line(module: Module) -> Line | None:
-    cause = needs_graph(module)
-    return cause and Line(module.path, module.place(cause.node), cause.what, cause.problem)
+def _graph_lines(module: Module) -> list[Line]:
+    return _as_lines(module, [needs_graph(module)])
 
 
 def _keras3_line(module: Module) -> Line | None:
     use = module.memo(keras3_only)
     return use and Line(module.path, module.place(use.node), use.spelled, "exists only in Keras 3")
-
-
-_WORTH_PARSING: dict[object, re.Pattern[str]] = {
-    _keras2_line: _MAY_HOLD_CAUSE,
-    _graph_line: _MAY_HOLD_CAUSE,
-    _keras3_line: re.compile("keras"),
-}

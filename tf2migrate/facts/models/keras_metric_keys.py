@@ -35,7 +35,7 @@ def key_reads(module: Module) -> Iterator[tuple[ast.Constant, str]]:
             continue
         if "{epoch" in node.value or "{val_" in node.value:
             yield from ((node, key.removeprefix("val_")) for key in _FIELD.findall(node.value))
-        elif node.value.isidentifier() and _is_key(module, node):
+        elif node.value.isidentifier() and _is_key(module, node) and not _is_optional(module, node):
             yield node, node.value.removeprefix("val_")
 
 
@@ -70,6 +70,22 @@ def _is_key(module: Module, node: ast.Constant) -> bool:
             return _holds_metrics(module, holder)
     return str(node.value).startswith("val_") and isinstance(
         module.parent(node), ast.Call | ast.Assign | ast.List | ast.Tuple
+    )
+
+
+def _is_optional(module: Module, key: ast.Constant) -> bool:
+    """Whether the code asks if the key is there, or has another to fall back on."""
+    tests = (test for test in module.nodes(ast.Compare) if isinstance(test.ops[0], ast.In | ast.NotIn))
+    stem = str(key.value).removeprefix("val_")
+    is_asked = any(getattr(test.left, "value", None) in (stem, f"val_{stem}") for test in tests)
+    attempt = module.enclosing(key, ast.Try)
+    has_fallback = attempt and any(each.type and "KeyError" in ast.unparse(each.type) for each in attempt.handlers)
+    # `if "acc" in logs:` alone would skip its block in silence, so the key still counts.
+    others = {
+        text.value for text in module.strings if not isinstance(module.parent(module.parent(text) or text), ast.keyword)
+    }
+    return bool(is_asked or has_fallback) and any(
+        new in others or f"val_{new}" in others for new, old in OLD_KEYS.items() if old == stem
     )
 
 

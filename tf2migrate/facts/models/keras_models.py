@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import re
 
-from tf2migrate.facts.models.keras_uses import called_home, use_of
+from tf2migrate.facts.models.keras_uses import called_home, near_keras, use_of
+from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.flow import class_of, lineage, origins
 from tf2migrate.semantic.module import Module
@@ -22,6 +23,7 @@ from tf2migrate.semantic.values import (
 
 MODELS = ("Model", "Sequential", "models.Model", "models.Sequential")
 LOADERS = ("models.load_model", "saving.load_model", "models.model_from_json", "models.model_from_yaml")
+REMOVED_METHODS = ("fit_generator", "evaluate_generator", "predict_generator", "predict_classes")
 TRAINING_METHODS = ("fit", "fit_generator", "train_on_batch")
 _HAS_WEIGHTS = re.compile(r"layers\.\w*(?:Dense|Conv|Embedding|LSTM|GRU|RNN|[hrp]Normalization|PReLU|HeadAttention)")
 _KEEPS_WIDTH = ("layers.Activation", "layers.Softmax", "layers.Dropout", "layers.BatchNormalization")
@@ -173,3 +175,30 @@ def output_units(module: Module, model: ast.expr) -> int | None:
         return None
     units = constant(owner, argument(last, "units", 0))
     return units if isinstance(units, int) else None
+
+
+def removed_method_calls(module: Module) -> list[ast.Call]:
+    """Calls of the methods that Keras 3's models lack."""
+    calls = module.method_calls(*REMOVED_METHODS, "predict_proba")
+    return [call for call in calls if _is_on_model(module, call) and not is_guarded(module, call)]
+
+
+def _is_on_model(module: Module, call: ast.Call) -> bool:
+    assert isinstance(call.func, ast.Attribute)
+    if _is_own_method(module, call.func.attr):
+        return False
+    if is_model(module, call.func.value):
+        return True
+    # Only Keras has the generator methods, but other libraries have the other two.
+    made_by = (owner.called(origin) for owner, origin in origins(module, call.func.value))
+    return call.func.attr != "predict_proba" and not any(made_by) and near_keras(module)
+
+
+def _is_own_method(module: Module, name: str) -> bool:
+    project = module.project
+    paths = (path for path in project.program(module.path) if project.mentions(path, f"def {name}"))
+    return any(name in (project.fact(path, _function_names) or ()) for path in paths)
+
+
+def _function_names(module: Module) -> set[str]:
+    return {function.name for function in module.nodes(ast.FunctionDef)}

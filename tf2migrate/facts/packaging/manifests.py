@@ -27,6 +27,8 @@ _TOKEN = re.compile(
     r"""#.*|'''[\s\S]*?'''|\"\"\"[\s\S]*?\"\"\"|(?P<key>[\w-]+)["']?[ \t]*[=:]\s*(?P<alias>[A-Za-z_]\w*\b(?![.("']))?"""
     r"""|(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?P<bracket>[][])"""
 )
+# Such a list says nothing about the rest of the project, and is meant to stay as it is.
+_KEPT_FOR_OLD_CODE = re.compile(r"(?i)(?:^|[-_.])(?:legacy|old|archived?|tf-?1\w*|v1)(?:$|[-_.])")
 _MAIN_KEYS = ("install_requires", "dependencies")
 
 
@@ -45,6 +47,8 @@ def manifests_in(folder: Path) -> list[Manifest]:
     for path, read in sorted(
         {path: read for pattern, read in _READERS.items() for path in folder.glob(pattern)}.items()
     ):
+        if _KEPT_FOR_OLD_CODE.search(path.stem):
+            continue
         try:
             found.append(read(path, as_text(path.read_bytes())))
         except OSError:

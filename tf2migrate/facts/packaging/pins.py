@@ -24,12 +24,19 @@ def nearest_pins(project: Project, path: Path, *packages: str) -> list[Pin]:
     return []
 
 
-def pinned_major(root: Path) -> int | None:
-    """The major version of TensorFlow that all the pins at the top of a project agree on."""
-    majors = {pin.major for each in manifests_in(root) for pin in each.pins if pin.package in TENSORFLOW} - {None}
-    return majors.pop() if len(majors) == 1 else None
+def pinned_era(project: Project, path: Path) -> tuple[int, Path] | None:
+    """1 or 2, and the file that says so, if the nearest folder that lists TensorFlow or Keras leaves no doubt."""
+    for folder in (folder for folder in path.parents if folder.is_relative_to(project.root)):
+        listed = [(pin, each.path) for each in manifests(project, folder) for pin in each.pins]
+        own = {pin.major: file for pin, file in listed if pin.package in TENSORFLOW}
+        eras = own | {era: file for pin, file in listed if pin.package == "keras" and (era := _keras_era(pin))}
+        if eras:
+            # An open TensorFlow beside a pinned one is a second way to install the project.
+            is_clear = len(own) <= 1 and len(eras.keys() - {None}) == 1
+            return next(((era, file) for era, file in eras.items() if era and is_clear), None)
+    return None
 
 
-def pinned_version(project: Project) -> int | None:
-    """The major version of TensorFlow that the project's requirements ask for."""
-    return project.memo(pinned_major, lambda: pinned_major(project.root))
+def _keras_era(pin: Pin) -> int | None:
+    """Keras 2.2 was the last that only ran on TensorFlow 1, and 2.4 the first that only ran on 2."""
+    return 1 if not pin.allows_from("2.3") else 2 if not any(map(pin.allows, ("2.2.4", "2.3.0", "2.3.1"))) else None

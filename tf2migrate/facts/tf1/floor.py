@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from tf2migrate.api import table
 from tf2migrate.api.table import Status
 from tf2migrate.facts.era import evidence
-from tf2migrate.facts.era.dialect import Dialect, dialect_of, needs_graph_switch, verdict_of
+from tf2migrate.facts.era.dialect import Dialect, dialect_of, must_stay_eager, needs_graph_switch, verdict_of
 from tf2migrate.facts.graphs import mode
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import is_under
 from tf2migrate.semantic.programs import program_uses
+from tf2migrate.semantic.reach import scripts_of
 from tf2migrate.semantic.scopes import bound_name
 
 # These neither make a tensor nor depend on the mode.
@@ -82,7 +83,26 @@ def lends_tensorflow(module: Module) -> bool:
 
 def missing_switches(module: Module) -> list[str]:
     """The compat.v1 functions that this module must call to behave as it did on TF1."""
-    if not tensorflow_imports(module) or module.calls("tensorflow.disable_v2_behavior"):
+    if module.calls("tensorflow.disable_v2_behavior"):
+        return []
+    return _own_switches(module) or ["disable_v2_behavior"] * _switches_for_shared_code(module)
+
+
+def _switches_for_shared_code(module: Module) -> bool:
+    """Whether this is a TF1 script whose graph is built only in modules that eager programs use too."""
+    project = module.project
+    if module.path not in scripts_of(project, module.path) or dialect_of(module) is not Dialect.TF1:
+        return False
+    imported = project.graph.used(module.path)[1:]
+    if not any(must_stay_eager(project, path) for path in imported) or not needs_graph_switch(module):
+        return False
+    return not mode.has_graph_switch(project, module.path) and not project.any_has(
+        imported, _own_switches, "tensorflow"
+    )
+
+
+def _own_switches(module: Module) -> list[str]:
+    if not tensorflow_imports(module):
         return []
     uses = [use.reference for use in module.memo(evidence.tensorflow_uses)]
     active = [
@@ -112,13 +132,8 @@ def _narrow_switches(module: Module) -> Iterator[str]:
 
 def why_tf1(module: Module) -> str:
     """For a file with no evidence of its own, a clause that names where the evidence is."""
-    witness = verdict_of(module.project, module.path).witness
-    if witness is None:
-        return ""
-    if isinstance(witness, str):
-        return f" (going by {witness})"
-    root = module.project.root
-    return f" (it runs with {witness.relative_to(root) if witness.is_relative_to(root) else witness})"
+    verdict = verdict_of(module.project, module.path)
+    return "" if verdict.witness == module.path else f", going by {verdict.reason}"
 
 
 def needs_compat_import(module: Module) -> bool:
@@ -134,7 +149,9 @@ def _needs_compat_import(module: Module) -> bool:
 
 def switch_places(module: Module) -> list[ast.alias]:
     """The imports to call a switch after: one that always runs, or else each one that is used."""
-    aliases = tensorflow_imports(module)
+    aliases = (
+        tensorflow_imports(module) or [alias for alias in module.nodes(ast.alias) if not module.qualname(alias)][:1]
+    )
     at_top = [alias for alias in aliases if module.parent(module.statement(alias)) is module.tree]
     whole = [alias for alias in aliases if binds_tensorflow(module, alias)]
     chosen = [alias for alias in whole if alias in at_top][:1] or at_top[:1]

@@ -24,6 +24,7 @@ __all__ = [
     "Derived",
     "Domain",
     "Flow",
+    "Path",
     "Site",
     "Value",
     "arithmetic_on",
