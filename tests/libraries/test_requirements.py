@@ -118,6 +118,14 @@ def test_a_build_script_ships_the_support_package_and_gets_no_run_time_code(proj
     assert program.read("setup.py") == script.replace("'lib'", "'lib', 'lib.tf1_support'")
 
 
+@pytest.mark.parametrize("packages", ["[p for p in found if p.startswith('lib')]", "[p for p in found if p == 'lib']"])
+def test_a_computed_list_of_packages_is_left_alone(project, packages):
+    script = f"from setuptools import setup\nsetup(packages={packages})\n"
+    program = project({"setup.py": script, "lib/__init__.py": PLAIN + "tf.contrib.training.HParams()\n"})
+    program.fix()
+    assert program.read("setup.py") == script
+
+
 def test_old_dependencies(project):
     pins = "networkx==1.11\nscikit-learn==0.19.0\nenum34\nfutures; python_version < '3'\npandas>=0.20\n"
     program = project({"main.py": PLAIN, "requirements.txt": pins})

@@ -25,10 +25,11 @@ _TABLE = re.compile(r"^\[(packages|dev-packages|tool\.poetry\.[\w.-]*dependencie
 _INI_LIST = re.compile(r"^(\w[\w-]*)[ \t]*=(.*(?:\n[ \t]+\S.*)*)", re.M)
 _TOKEN = re.compile(
     r"""#.*|'''[\s\S]*?'''|\"\"\"[\s\S]*?\"\"\"|(?P<key>[\w-]+)["']?[ \t]*[=:]\s*(?P<alias>[A-Za-z_]\w*\b(?![.("']))?"""
-    r"""|(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?P<bracket>[][])"""
+    r"""|(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?P<bracket>[][(){}])"""
 )
 # Such a list says nothing about the rest of the project, and is meant to stay as it is.
 _KEPT_FOR_OLD_CODE = re.compile(r"(?i)(?:^|[-_.])(?:legacy|old|archived?|tf-?1\w*|v1)(?:$|[-_.])")
+_ENDS_ITEM = re.compile(r"(?:\s|#.*\n)*[],)]")
 _MAIN_KEYS = ("install_requires", "dependencies")
 
 
@@ -125,19 +126,27 @@ def _with_string_lists(path: Path, text: str) -> Manifest:
 
 
 def _string_lists(text: str) -> Iterator[tuple[str, list[re.Match[str]]]]:
-    """The strings of each list that has any, with the key that the list directly follows."""
+    """The strings that are whole items of each list, with the key that the list directly follows."""
     key, key_end = "", -1
-    open_lists: list[tuple[str, list[re.Match[str]]]] = []
+    brackets: list[tuple[str | None, list[re.Match[str]]]] = []
     for token in _TOKEN.finditer(text):
         if token["key"]:
             key, key_end = token["key"], token.end()
-        elif token["bracket"] == "[":
-            open_lists.append((key if token.start() == key_end else "", []))
-        elif token["bracket"] and open_lists:
-            if (closed := open_lists.pop())[1]:
-                yield closed
-        elif token["string"] and open_lists:
-            open_lists[-1][1].append(token)
+        elif token["bracket"] in ("[", "(", "{"):
+            is_keyed = token.start() == key_end
+            is_list = token[0] == "[" or (token[0] == "(" and is_keyed)
+            brackets.append((key * is_keyed if is_list else None, []))
+        elif token["bracket"] and brackets:
+            name, strings = brackets.pop()
+            if name is not None and strings:
+                yield name, strings
+        elif token["string"] and brackets and _is_item(text, token):
+            brackets[-1][1].append(token)
+
+
+def _is_item(text: str, string: re.Match[str]) -> bool:
+    before = text[text.rfind("\n", 0, string.start()) + 1 : string.start()].rstrip()
+    return before[-1:] in "[(," and _ENDS_ITEM.match(text, string.end()) is not None
 
 
 def _strings_after(text: str, last: re.Match[str], names: list[str]) -> Edit:
