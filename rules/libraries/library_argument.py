@@ -1,6 +1,7 @@
 """An argument that a library's function no longer takes, takes only by name, or needs because its default changed."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -15,8 +16,6 @@ from tf2migrate.semantic.values import argument, constant, has_star_arguments
 _SUCCESSORS: dict[str, dict[str, str | None]] = {
     "AgglomerativeClustering": {"affinity": "metric"},
     "KMeans": {"n_jobs": None, "precompute_distances": None},
-    "OneHotEncoder": {"sparse": "sparse_output"},
-    "TSNE": {"n_iter": "max_iter"},
     "boxplot": {"labels": "tick_labels"},
     "histogram2d": {"normed": "density"},
     "histogramdd": {"normed": "density"},
@@ -27,7 +26,9 @@ _SUCCESSORS: dict[str, dict[str, str | None]] = {
     "use": {"warn": None},
 }
 # Other rules have these.
-_ELSEWHERE = ("delim_whitespace", "interpolation", "newshape", "n_iter", "sparse")
+_ELSEWHERE = re.compile(
+    r"\.(read_\w+ delim_whitespace|\w+ile interpolation|reshape newshape|TSNE n_iter|OneHotEncoder sparse)$"
+)
 _NOW_ARRAYS = [f"networkx.{name}_matrix" for name in ("adjacency", "laplacian", "normalized_laplacian")]
 
 
@@ -48,7 +49,7 @@ def _by_table(module: Module) -> Iterator[Finding]:
                 fix = Fix("name them", partial(_name_arguments, dict(zip(by_name, extra, strict=False))))
                 yield Finding(extra[0], f"{name} now takes {', '.join(by_name[: len(extra)])} only by name", fix)
             for keyword in call.keywords:
-                if keyword.arg in refused and keyword.arg not in _ELSEWHERE:
+                if keyword.arg in refused and not _ELSEWHERE.search(f"{name} {keyword.arg}"):
                     yield _refused(module, name, call, keyword)
 
 

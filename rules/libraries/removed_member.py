@@ -18,7 +18,7 @@ _ELSEWHERE = ("as_matrix", "iteritems", "tostring")
 # Single words that no other library is likely to use.
 _UNMISTAKABLE = ("applymap", "getchildren", "getiterator", "isAlive", "itemset", "ix", "ptp", "sortlevel", "textsize")
 _GRAPH_WORDS = ("edge", "node")
-_COMMON = ("get_geometry", "get_value", "get_values", "set_value", "to_dense", "to_sparse", "update_params")
+_COMMON = ("get_geometry", "get_value", "set_value", "to_dense", "to_sparse", "update_params")
 
 
 @rule("TFM319", "removed-member")

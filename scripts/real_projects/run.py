@@ -24,6 +24,8 @@ from typing import Any
 import synthetic_data
 
 MANIFEST = Path(__file__).with_name("manifest.json")
+# Python 2.7 with TF 1.4 and the libraries of 2017, and Python 2.7 or 3.7 with TF 1.15.
+STACKS = ("tf14", "py27", "py37")
 OFFLINE = ["unshare", "-rn"]
 ERROR = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 
@@ -72,7 +74,7 @@ def main() -> int:
     parser.add_argument("checkouts", type=Path)
     parser.add_argument("--python", required=True, help="the interpreter that runs the programs")
     parser.add_argument("--pythonpath", action="append", default=[], help="a folder with more packages for them")
-    parser.add_argument("--original", choices=("py27", "py37"), help="run the programs of this old stack, unchanged")
+    parser.add_argument("--original", choices=STACKS, help="run the programs of this old stack, unchanged")
     parser.add_argument("--round", type=int)
     parser.add_argument("--only", default="", help="a regular expression for the repositories' names")
     parser.add_argument("--tool", default="tf2migrate")

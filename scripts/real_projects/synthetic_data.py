@@ -21,7 +21,7 @@ def folders(folder: Path, *names: str) -> None:
         (folder / name).mkdir(parents=True, exist_ok=True)
 
 
-def lines(folder: Path, name: str, count: int, template: str) -> None:
+def lines(folder: Path, name: str, count: int, template: str, header: str = "") -> None:
     """In the template, `<i>` counts the lines, `<7>` is a random integer below 7, and `<f>` a random fraction."""
     random = np.random.RandomState(0)
 
@@ -31,11 +31,12 @@ def lines(folder: Path, name: str, count: int, template: str) -> None:
             r"<(\w+)>", lambda at: str(fields[at[1]]() if at[1] in fields else random.randint(int(at[1]))), template
         )
 
-    _new(folder, name).write_text("".join(filled(index) + "\n" for index in range(count)), encoding="utf-8")
+    rows = [header] * bool(header) + [filled(index) for index in range(count)]
+    _new(folder, name).write_text("\n".join([*rows, ""]), encoding="utf-8")
 
 
-def table(folder: Path, name: str, rows: int, columns: int, scale: float = 1.0) -> None:
-    np.savetxt(_new(folder, name), scale * np.random.RandomState(0).uniform(0.1, 1, (rows, columns)), "%.4f", ",")
+def table(folder: Path, name: str, rows: int, columns: int, scale: float = 1.0, separator: str = ",") -> None:
+    np.savetxt(_new(folder, name), scale * np.random.RandomState(0).uniform(0.1, 1, (rows, columns)), "%.4f", separator)
 
 
 def images(folder: Path, pattern: str, count: int, size: int) -> None:
@@ -65,3 +66,15 @@ def arrays(folder: Path, name: str, fields: dict[str, list[int]]) -> None:
 def vocabulary(folder: Path, name: str, count: int) -> None:
     """A pickled dictionary from the words "0", "1" and so on to their numbers, which Python 2 can read too."""
     _new(folder, name).write_bytes(pickle.dumps({str(index): index for index in range(count)}, 2))
+
+
+def settings(folder: Path, name: str, values: dict[str, object]) -> None:
+    """Changes `key = value` or `key: value` lines, for a program that has no option to make it shorter."""
+    text = (folder / name).read_bytes()
+    for key, value in values.items():
+        text = re.sub(rf"(?m)^([ \t]*{key} *[=:] *)[^\r\n]*".encode(), rf"\g<1>{value}".encode(), text)
+    (folder / name).write_bytes(text)
+
+
+def counts(folder: Path, name: str, rows: int, columns: int) -> None:
+    np.save(_new(folder, name), np.random.RandomState(0).randint(0, 2, (rows, columns)).astype("float32"))
