@@ -73,10 +73,10 @@ def test_helper_of_a_tf1_and_a_tf2_script_serves_both(project):
     helper = """
         import tensorflow as tf
         def for_old():
-            return tf.Session().run(tf.nn.dropout(tf.layers.dense(tf.ones([999, 1]), 1, None, False, tf.ones_initializer()), 0.8))
+            return tf.Session().run(tf.nn.dropout(tf.layers.flatten(tf.ones([9, 99])), 0.8))
         def for_new():
             return tf.nn.dropout(tf.ones([999]), 0.5).numpy
-    """  # noqa: E501
+    """
     old, new = "import helper\nprint(helper.for_old().max())\n", "import helper\nprint(helper.for_new()().max())\n"
     program = project({"old.py": old, "new.py": new, "helper.py": helper})
     assert [(found.start.line, found.note) for found in program.fix().remaining] == [(5, True)]

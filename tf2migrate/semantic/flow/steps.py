@@ -48,15 +48,21 @@ class Steps(Walker):
         if not value.path or not is_container(value.module, value.node):
             following = _back(value, edges)
             return Step(following, is_end=not following)
-        aliases = self.sinks(Value(value.module, value.node)).sites
-        if any(_reorders(*alias) for alias in aliases) and "p" in value.path[0].kinds:
+        made = Value(value.module, value.node)
+        added, is_reordered = self.once(("changes", made), lambda: self._changes(made), ([], False))
+        if is_reordered and "p" in value.path[0].kinds:
             value = value._replace(path=(Slot(value.path[0].kinds), *value.path[1:]))
-        following = _back(value, edges)
+        later = (each for home, edge in added for each in _back(Value(home, edge.end, value.path), [edge]))
+        return Step([*_back(value, edges), *later])
+
+    def _changes(self, container: Value) -> tuple[list[tuple[Module, Edge]], bool]:
+        """What is put into a container under any of its names, and whether its positions may change."""
+        aliases, added = self.sinks(container).sites, []
         for home, alias in aliases:
             holder = home.parent(alias)
             change = home.call_of(holder) if isinstance(holder, ast.Attribute) else holder
-            following += _back(Value(home, alias, value.path), (e for e in additions(change) if e.end is alias))
-        return Step(following)
+            added += [(home, edge) for edge in additions(change) if edge.end is alias]
+        return added, any(_reorders(*alias) for alias in aliases)
 
     def _variable(self, value: Value, name: ast.Name) -> Step:
         module = value.module

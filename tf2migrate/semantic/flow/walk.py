@@ -113,8 +113,8 @@ class Walker(ABC):
     def sinks(self, start: Value, derive: Derive | None = None) -> Flow:
         def step(value: Value) -> Step:
             found = self.step_on(value)
-            derived = derive(value.module, value.node) if derive and not value.path else ()
-            return found._replace(following=[*found.following, *map(value.at, derived)])
+            derived = [*derive(value.module, value.node)] if derive and not value.path else ()
+            return found._replace(following=[*found.following, *map(value.at, derived)]) if derived else found
 
         def ends() -> Flow:
             met, complete = self.walk(start, step)
