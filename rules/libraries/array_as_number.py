@@ -49,8 +49,10 @@ def _stored_as_elements(module: Module) -> Iterator[ast.expr]:
         match node.targets:
             case [ast.Subscript(value=array, slice=index)]:
                 parts = index.elts if isinstance(index, ast.Tuple) else [index]
-                is_element = all(_is_integer(module, part) for part in parts)
-                if is_element and {shape_rank(*made) for made in flow.origins(module, array)} == {len(parts)}:
+                if any(isinstance(part, ast.Slice) or isinstance(getattr(part, "value", 0), str) for part in parts):
+                    continue
+                is_full_index = {shape_rank(*made) for made in flow.origins(module, array)} == {len(parts)}
+                if is_full_index and all(_is_integer(module, part) for part in parts):
                     yield node.value
 
 

@@ -82,6 +82,8 @@ class ImportGraph:
         self.users = cache(lambda path: reachable([path], self.importers))
         self.used = cache(lambda path: reachable([path], self.imports))
         self.program = cache(self._program)
+        self.circle = cache(self._circle)
+        self._circles: dict[frozenset[Path], list[Path]] = {}
         self._module_in = cache(self._look_in)
         self._find = cache(self._find_from)
 
@@ -140,6 +142,11 @@ class ImportGraph:
     def _program(self, path: Path) -> list[Path]:
         """The module, whatever imports it, and everything that those import: nearest first."""
         return reachable(self.users(path), self.imports)
+
+    def _circle(self, path: Path) -> list[Path]:
+        """The program in no special order. Modules with the same program get the same list, and can share answers."""
+        members = frozenset(self.program(path))
+        return self._circles.get(members) or self._circles.setdefault(members, sorted(members, key=str))
 
     @cached_property
     def _files_importing(self) -> dict[str, list[Path]]:

@@ -13,10 +13,8 @@ Fact = Callable[[Module], object]
 
 def program_has(module: Module, fact: Fact, *words: str) -> bool:
     """Whether the fact holds of any module of the program, before any fix. It may hold only where a word is."""
-    project = module.project
-    # The modules of one package mostly share one program, and so one answer.
-    program = project.memo((program_has, module.path), lambda: frozenset(project.program(module.path)))
-    return project.memo((fact, program), lambda: project.any_has(project.program(module.path), fact, *words))
+    project, program = module.project, module.project.graph.circle(module.path)
+    return project.memo((fact, id(program)), lambda: project.any_has(project.program(module.path), fact, *words))
 
 
 def others_have(module: Module, fact: Fact, *words: str) -> bool:

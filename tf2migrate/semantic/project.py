@@ -53,6 +53,7 @@ class Project:
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._modules: OrderedDict[Path, Module] = OrderedDict()
         self._characters_parsed = 0
+        self._while_parsed: dict[Hashable, Any] = {}
         self._unparsable: set[Path] = set()
         self._memo: dict[Hashable, Any] = {}
 
@@ -93,10 +94,12 @@ class Project:
             return self._modules[path]
         module = self._modules[path] = Module(as_python3(self.source(path)), self)
         self._characters_parsed += len(module.source.text)
-        while self._characters_parsed > _MOST_CHARACTERS_PARSED and len(self._modules) > 1:
-            _, oldest = self._modules.popitem(last=False)
-            self._characters_parsed -= len(oldest.source.text)
-            oldest.release()
+        if self._characters_parsed > _MOST_CHARACTERS_PARSED:
+            self._while_parsed = {}
+            while self._characters_parsed > _MOST_CHARACTERS_PARSED // 2 and len(self._modules) > 1:
+                _, oldest = self._modules.popitem(last=False)
+                self._characters_parsed -= len(oldest.source.text)
+                oldest.release()
         return module
 
     def module(self, path: Path) -> Module | None:
@@ -113,6 +116,19 @@ class Project:
             self._memo[key] = compute()
         result: T = self._memo[key]
         return result
+
+    def while_parsed(self, make: Callable[[], T]) -> T:
+        """One shared object that may hold nodes. A new one is made once trees have been dropped."""
+        result: T = self._while_parsed.get(make) or self._while_parsed.setdefault(make, make())
+        return result
+
+    def mentioning(self, paths: list[Path], *words: str) -> list[Path]:
+        """Those worth parsing for these words, of a list that the import graph keeps."""
+        key = (id(paths), words)
+        if key not in self._memo:
+            self._memo[key] = [path for path in paths if self.mentions(path, *words)], paths
+        found: list[Path] = self._memo[key][0]
+        return found
 
     def fact(self, path: Path, analyse: Callable[[Module], T]) -> T | None:
         """`analyse` of the file before any fix, computed once; None if it can't be parsed."""

@@ -47,17 +47,20 @@ __all__ = [
 
 def sources(module: Module, node: ast.AST, path: Path = ()) -> Flow:
     """The expressions, definitions and unknown parameters that may have made the value, or what it holds at `path`."""
-    return module.memo(Steps).sources(Value(module, node, path))
+    steps = module.memo(Steps)
+    return steps.asking(node, lambda: steps.sources(Value(module, node, path)))
 
 
 def sinks(module: Module, node: ast.AST, path: Path = (), derive: Derive | None = None) -> Flow:
     """The expression itself, and those that may be or hold its value. `derive` adds what is computed from one."""
-    return module.memo(Steps).sinks(Value(module, node, path), derive)
+    steps = module.memo(Steps)
+    return steps.asking(node, lambda: steps.sinks(Value(module, node, path), derive))
 
 
 def infer(module: Module, node: ast.AST, domain: Domain, path: Path = ()) -> Answers:
     """What the domain says of each source. None is among the answers if any source is unknown."""
-    return solve(module.memo(Steps), Value(module, node, path), domain)
+    steps = module.memo(Steps)
+    return steps.asking(node, lambda: solve(steps, Value(module, node, path), domain))
 
 
 def origins(module: Module, node: ast.AST) -> list[Site]:

@@ -100,25 +100,11 @@ def callees(walker: Walker, function: Value) -> tuple[list[Callee], bool]:
 
 
 def _callees(walker: Walker, function: Value) -> tuple[list[Callee], bool]:
-    if function.module.qualname(function.node) or _is_foreign_method(walker, function):
+    if function.module.qualname(function.node):
         return [], False
     flow = walker.sources(function)
     found = [[] if made.path else _run_by(walker, made, function) for made in flow.values]
     return list(dict.fromkeys(each for some in found for each in some)), flow.complete and all(found)
-
-
-def _is_foreign_method(walker: Walker, function: Value) -> bool:
-    """Spares asking what `x` is in `x.reshape(...)`, when nothing in the program has that name."""
-    module, node = function.module, function.node
-    if not isinstance(node, ast.Attribute) or module.names.target(node):
-        return False
-    name, paths = node.attr, module.project.program(module.path)
-
-    def is_unknown() -> bool:
-        words = (f"def {name}(", f"{name} =", f"{name}=", f"{name},", f"{name}:", f"{name}'", f'{name}"')
-        return not any(module.project.mentions(path, *words) for path in paths)
-
-    return walker.once(("foreign", module, name), is_unknown, False)
 
 
 def _run_by(walker: Walker, made: Value, function: Value) -> list[Callee]:

@@ -52,7 +52,7 @@ def operation(made: Value) -> tuple[Value, ast.operator, Value] | None:
 
 
 def solve(walker: Walker, start: Value, domain: Domain) -> Answers:
-    settled: dict[Value, Answers] = walker.once(domain, dict, {})
+    settled: dict[Value, Answers] = walker.settled.setdefault(domain, {})
     rules: dict[Value, tuple[Step, Hashable | Derived]] = {}
 
     def take(value: Value) -> Step:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.semantic.flow.edges import function_name
@@ -89,9 +90,12 @@ def is_only_annotated(module: Module, binding: ast.AST) -> bool:
 
 
 def owners(walker: Walker, value: Value) -> tuple[list[Owner], bool]:
-    flow = walker.sources(value)
-    made = [each for each in flow.values if not each.path and getattr(each.node, "value", 0) is not None]
-    return [owner for each in made for owner in _as_owners(walker, each)], flow.complete
+    def find() -> tuple[list[Owner], bool]:
+        flow = walker.sources(value)
+        made = [each for each in flow.values if not each.path and getattr(each.node, "value", 0) is not None]
+        return [owner for each in made for owner in _as_owners(walker, each)], flow.complete
+
+    return walker.once(("owners", value), find, ([], False))
 
 
 def _as_owners(walker: Walker, made: Value) -> list[Owner]:
@@ -122,7 +126,39 @@ def classes_made(walker: Walker, call: Value) -> list[Class]:
 
 def members(walker: Walker, holder: Value, name: str) -> Step:
     """The stores, definitions and constructor arguments that `holder.name` may read."""
-    return walker.once(("members", holder, name), lambda: _members(walker, holder, name), Step([], True, False))
+    module, node = holder.module, holder.node
+    if not files_defining(module, name):
+        return Step([], is_end=True)  # which spares asking what `x` is in `x.shape`
+    if isinstance(node, ast.Name) and (definition := self_class(module, node)):
+        holder, key = Value(module, node), ("members", definition, name)
+    else:
+        key = ("members", holder, name)  # type: ignore[assignment]
+    return walker.once(key, lambda: _members(walker, holder, name), Step([], True, False))
+
+
+def files_defining(module: Module, name: str) -> list[Path]:
+    """The files of the program that give any object an attribute of this name."""
+    project, program = module.project, module.project.graph.circle(module.path)
+
+    def find() -> list[Path]:
+        return [
+            path for path in project.mentioning(program, name) if name in (project.fact(path, _attribute_names) or ())
+        ]
+
+    return project.memo((files_defining, id(program), name), find)
+
+
+def _attribute_names(module: Module) -> set[str]:
+    names = {node.attr for node in module.nodes(ast.Attribute) if type(node.ctx) is ast.Store}
+    names.update(name for each in module.nodes(ast.ClassDef) for name in module.index.scopes[each].bindings)
+    names.update(filter(None, map(stored_name, _setattr_calls(module))))
+    names.update(keyword.arg or "" for call in module.calls(*_NAMESPACES) for keyword in call.keywords)
+    return names.union(*(_tuple_fields(module, call) for call in module.calls(*_TUPLE_FACTORIES)))
+
+
+def _tuple_fields(module: Module, call: ast.Call) -> list[str]:
+    names = constant(module, argument(call, "field_names", 1))
+    return names.replace(",", " ").split() if isinstance(names, str) else list(map(str, names or ()))  # type: ignore[call-overload]
 
 
 def _members(walker: Walker, holder: Value, name: str) -> Step:
@@ -162,30 +198,14 @@ def _stores(walker: Walker, module: Module, name: str) -> list[tuple[Value, Valu
     """Each assignment to an attribute of this name in the program, with the object that it is made on."""
 
     def find() -> list[tuple[Value, Value]]:
-        project = module.project
-        paths = [
-            path for path in project.program(module.path) if path == walker.home.path or _may_store(module, path, name)
-        ]
         found = []
-        for other in filter(None, map(walker.module, paths)):
+        for other in filter(None, map(walker.module, files_defining(module, name))):
             stores = [(node, node.value) for node in other.attributes(name) if isinstance(node.ctx, ast.Store)]
             stores += [(call.args[2], call.args[0]) for call in _setattr_calls(other) if stored_name(call) == name]  # type: ignore[misc]
             found += [(Value(other, store), Value(other, target)) for store, target in stores]
         return found
 
-    return walker.once(("stores", module, name), find, [])
-
-
-def _may_store(module: Module, path: object, name: str) -> bool:
-    project = module.project
-
-    def search() -> bool:
-        text = project.code(path)  # type: ignore[arg-type]
-        return name in text and (
-            "setattr" in text or re.search(rf"\.{name}\b[^\n(]*(?:=|:|,$)", text, re.M) is not None
-        )
-
-    return project.memo((_may_store, path, name), search)
+    return walker.once(("stores", id(files_defining(module, name))), find, [])
 
 
 def _setattr_calls(module: Module) -> Iterator[ast.Call]:
@@ -202,10 +222,9 @@ def stored_name(call: ast.Call) -> str | None:
 def _overrides(walker: Walker, owner: Owner, name: str) -> list[Value]:
     """What subclasses bind to the name."""
     base = owner.classes[0]
-    project = base[0].project
     return [
         member
-        for other in walker.modules(project.graph.users(base[0].path), name)
+        for other in filter(None, map(walker.module, files_defining(base[0], name)))
         for each in other.nodes(ast.ClassDef)
         if name in other.index.scopes[each].bindings and base in lineage(walker, (other, each))[1:]
         for member in declared([(other, each)], name)
@@ -219,8 +238,8 @@ def record_fields(walker: Walker, made: Value) -> dict[str, ast.expr] | None:
         return None
     if made.module.called(call) in _NAMESPACES:
         return {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
-    for maker in walker.sources(made.at(call.func)).values:
-        if names := _field_names(walker, maker):
+    for maker in walker.sources(made.at(call.func)).values if not made.module.called(call) else ():
+        if names := walker.once(("fields", maker.node), partial(_field_names, walker, maker), []):
             return {name: given for at, name in enumerate(names) if (given := argument(call, name, at))}
     return None
 
@@ -228,8 +247,7 @@ def record_fields(walker: Walker, made: Value) -> dict[str, ast.expr] | None:
 def _field_names(walker: Walker, maker: Value) -> list[str]:
     module, node = maker.module, maker.node
     if isinstance(node, ast.Call) and module.called(node) in _TUPLE_FACTORIES:
-        names = constant(module, argument(node, "field_names", 1))
-        return names.replace(",", " ").split() if isinstance(names, str) else list(map(str, names or ()))  # type: ignore[call-overload]
+        return _tuple_fields(module, node)
     classes = lineage(walker, (module, node)) if _is_class(maker) else []
     if declared(classes, "__init__"):
         return []
@@ -246,7 +264,8 @@ def _field_names(walker: Walker, maker: Value) -> list[str]:
 def readers(walker: Walker, stored: Value, name: str) -> list[Value]:
     """The reads of `anything.name` that may get what this node stores or defines."""
     found = []
-    for other in walker.modules(stored.module.project.program(stored.module.path), name):
+    project = stored.module.project
+    for other in filter(None, map(walker.module, project.mentioning(project.graph.circle(stored.module.path), name))):
         updates = [other.parent(node) for node in other.attributes(name) if not isinstance(node.ctx, ast.Load)]
         reads: list[ast.AST] = [node for node in other.attributes(name) if isinstance(node.ctx, ast.Load)]
         reads += [node for node in updates if isinstance(node, ast.AugAssign)]

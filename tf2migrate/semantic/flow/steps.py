@@ -49,7 +49,10 @@ class Steps(Walker):
             following = _back(value, edges)
             return Step(following, is_end=not following)
         made = Value(value.module, value.node)
-        added, is_reordered = self.once(("changes", made), lambda: self._changes(made), ([], False))
+        is_fixed = isinstance(value.node, ast.Tuple | ast.GeneratorExp)
+        added, is_reordered = (
+            ([], False) if is_fixed else self.once(("changes", made), lambda: self._changes(made), ([], False))
+        )
         if is_reordered and "p" in value.path[0].kinds:
             value = value._replace(path=(Slot(value.path[0].kinds), *value.path[1:]))
         later = (each for home, edge in added for each in _back(Value(home, edge.end, value.path), [edge]))
@@ -96,7 +99,9 @@ class Steps(Walker):
 
         def find() -> list[Value]:
             project = module.project
-            paths = [path for path in project.graph.users(module.path)[1:] if project.mentions(path, *words)]
+            paths = [
+                path for path in project.mentioning(project.graph.users(module.path), *words) if path != module.path
+            ]
             meant = project.export(module.path, name) if paths else None
             return [
                 Value(other, node)

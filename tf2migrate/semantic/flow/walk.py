@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path as FilePath
 from typing import Any, NamedTuple, TypeVar
 
@@ -60,6 +60,19 @@ class Flow(NamedTuple):
 
 Derive = Callable[[Module, Any], Iterable[ast.AST]]
 _UNKNOWN = Flow([], False)
+_LOST = Step([], is_complete=False)
+
+
+class _Shared:
+    """The answers that all of a project's walkers have found. Each has a bit for every file that it looked up."""
+
+    def __init__(self) -> None:
+        # Holds on to them, so that a file's nodes stay the same objects after the project has dropped its tree.
+        self.modules: dict[FilePath, tuple[Module | None, int]] = {}
+        self.answers: dict[Hashable, tuple[Any, int]] = {}
+
+
+_GAVE_UP = 1  # the bit of an answer that a limit cut short
 
 
 class Walker(ABC):
@@ -67,10 +80,13 @@ class Walker(ABC):
 
     def __init__(self, home: Module) -> None:
         self.home = home
-        # Holds on to them, so that a file's nodes stay the same objects after the project has dropped its tree.
-        self._modules: dict[FilePath, Module | None] = {home.path: home}
-        self._known: dict[Hashable, Any] = {}
-        self._open: list[Value] = []
+        self._shared = home.project.while_parsed(_Shared)
+        original, bit = self._look_up(home.path)
+        self._edited = 0 if original is home else bit
+        self._own: dict[Hashable, tuple[Any, int]] = {}  # what only holds for the edited text, or is being worked out
+        self._looked_up = 0
+        self._depth = 0
+        self.settled: dict[object, dict[Value, Any]] = {}  # by domain
 
     @abstractmethod
     def before(self, value: Value) -> Step: ...
@@ -79,28 +95,42 @@ class Walker(ABC):
     def after(self, value: Value) -> Step: ...
 
     def module(self, path: FilePath) -> Module | None:
-        if path not in self._modules:
-            self._modules[path] = self.home.project.module(path)
-        return self._modules[path]
+        module, bit = self._look_up(path)
+        self._looked_up |= bit
+        return self.home if bit == self._edited else module
 
-    def modules(self, paths: Iterable[FilePath], word: str) -> Iterator[Module]:
-        """Those of the files that are worth parsing for this word."""
-        chosen = (path for path in paths if path == self.home.path or self.home.project.mentions(path, word))
-        return filter(None, map(self.module, chosen))
+    def _look_up(self, path: FilePath) -> tuple[Module | None, int]:
+        known = self._shared.modules
+        return known.get(path) or known.setdefault(path, (self.home.project.module(path), 2 << len(known)))
 
     def once(self, key: Hashable, compute: Callable[[], T], meanwhile: Any) -> T:
         """`meanwhile` is the answer to a question that depends on itself."""
-        if key not in self._known:
-            self._known[key] = meanwhile
-            self._known[key] = compute()
-        result: T = self._known[key]
+        found = self._own.get(key)
+        if found is None and ((found := self._shared.answers.get(key)) is None or found[1] & self._edited):
+            self._own[key] = meanwhile, 0
+            outer, self._looked_up = self._looked_up, 0
+            found = self._own[key] = compute(), self._looked_up
+            self._looked_up = outer
+            if not found[1] & self._edited:
+                self._shared.answers[key] = self._own.pop(key)
+        self._looked_up |= found[1]
+        result: T = found[0]
         return result
 
+    def asking(self, node: ast.AST, answer: Callable[[], T]) -> T:
+        """A rule's question about a node of the module. If a limit cuts the answer short, the user is told."""
+        outer, self._looked_up = self._looked_up, 0
+        found = answer()
+        if self._looked_up & _GAVE_UP:
+            self.home.reached_limit(node, "this value is passed through too many objects to follow")
+        self._looked_up |= outer
+        return found
+
     def step_back(self, value: Value) -> Step:
-        return self.once(("before", value), lambda: self.before(value), Step([], is_complete=False))
+        return self.once(("before", value), lambda: self.before(value), _LOST)
 
     def step_on(self, value: Value) -> Step:
-        return self.once(("after", value), lambda: self.after(value), Step([], is_complete=False))
+        return self.once(("after", value), lambda: self.after(value), _LOST)
 
     def sources(self, start: Value) -> Flow:
         def ends() -> Flow:
@@ -124,30 +154,28 @@ class Walker(ABC):
 
     def walk(self, start: Value, take: Callable[[Value], Step]) -> tuple[dict[Value, Step], bool]:
         """Every value that the steps lead to, nearest first, and whether that is all."""
-        if len(self._open) >= _MOST_NESTED:
-            return {}, self._give_up(f"more than {_MOST_NESTED} objects that lead to each other")
-        self._open.append(start)
-        try:
-            met: dict[Value, Step] = {}
-            order, queued, complete = [start], {start}, True
-            depths: dict[ast.AST, int] = {}
-            for value in order:
-                if len(met) == MOST_STEPS:
-                    return met, self._give_up(f"more than {MOST_STEPS:,} steps")
-                # A loop such as `x = [x]` would nest it without end.
-                is_growing = len(value.path) > depths.setdefault(value.node, len(value.path)) + 2
-                step = met[value] = Step([], is_complete=False) if is_growing else take(value)
-                complete = complete and step.is_complete
-                order += [each for each in dict.fromkeys(step.following) if each not in queued]
-                queued.update(step.following)
-            return met, complete
-        finally:
-            self._open.pop()
-
-    def _give_up(self, obstacle: str) -> bool:
-        asked = next((value.node for value in self._open if value.module is self.home), None)
-        self.home.reached_limit(asked, f"following this value takes {obstacle}")
-        return False
+        if self._depth >= _MOST_NESTED:
+            self._looked_up |= _GAVE_UP
+            return {}, False
+        self._depth += 1
+        met: dict[Value, Step] = {}
+        order, queued, complete = [start], {start}, True
+        depths: dict[ast.AST, int] = {}
+        for value in order:
+            if len(met) == MOST_STEPS:
+                self._looked_up |= _GAVE_UP
+                complete = False
+                break
+            # A loop such as `x = [x]` would nest it without end.
+            is_growing = len(value.path) > depths.setdefault(value.node, len(value.path)) + 2
+            step = met[value] = _LOST if is_growing else take(value)
+            complete = complete and step.is_complete
+            for each in step.following:
+                if each not in queued:
+                    queued.add(each)
+                    order.append(each)
+        self._depth -= 1
+        return met, complete
 
 
 def is_target(node: ast.AST) -> bool:
