@@ -1,95 +1,109 @@
-"""Times one training step of a 512-wide network: in a Session, and as `fix --native` converts it.
+"""Times one training step in a Session, after the plain fix, and as `fix --native` converts it.
 
-    python scripts/benchmark_native.py [--rounds N]
+    python scripts/benchmark_native.py [--rounds N] [NETWORK ...]
 
-Both run in this process, in alternating rounds, and the ratio is of their median CPU times.
+Each side has a process of its own. They take turns, and the ratio is the median over the rounds, of CPU time.
 """
 
 from __future__ import annotations
 
 import argparse
-import runpy
 import statistics
+import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from tf2migrate.config import Settings
 from tf2migrate.run import migration
 
 PROGRAM = """\
+import sys
+import time
+
 import numpy as np
-import tensorflow.compat.v1 as tf
+import tensorflow as tf
 
 rng = np.random.RandomState(0)
-images = rng.rand({batch}, 784).astype("float32")
-labels = np.eye(10, dtype="float32")[rng.randint(10, size={batch})]
+images = rng.rand(128, 784).astype("float32")
+labels = np.eye(10, dtype="float32")[rng.randint(10, size=128)]
 
-with tf.Graph().as_default():
-    x = tf.placeholder(tf.float32, [None, 784])
-    y = tf.placeholder(tf.float32, [None, 10])
-    w1 = tf.Variable(tf.random_normal([784, 512], stddev=0.05))
-    b1 = tf.Variable(tf.zeros([512]))
-    w2 = tf.Variable(tf.random_normal([512, 512], stddev=0.05))
-    b2 = tf.Variable(tf.zeros([512]))
-    w3 = tf.Variable(tf.random_normal([512, 10], stddev=0.05))
-    hidden = tf.nn.relu(tf.matmul(tf.nn.relu(tf.matmul(x, w1) + b1), w2) + b2)
-    loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits_v2(labels=y, logits=tf.matmul(hidden, w3)))
-    train = tf.train.{optimizer}(0.001).minimize(loss)
-    sess = tf.Session()
-    sess.run(tf.global_variables_initializer())
+x = tf.placeholder(tf.float32, [None, 784])
+y = tf.placeholder(tf.float32, [None, 10])
+{network}
+loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits_v2(labels=y, logits=logits))
+with tf.control_dependencies(tf.get_collection(tf.GraphKeys.UPDATE_OPS)):
+    train = tf.train.{optimizer}Optimizer(0.001).minimize(loss)
+sess = tf.Session()
+sess.run(tf.global_variables_initializer())
 
-
-def step():
-    _, value = sess.run([train, loss], {{x: images, y: labels}})
-    return value
+for _ in sys.stdin:
+    start = time.process_time()
+    for _ in range(10):
+        _, value = sess.run([train, loss], {{x: images, y: labels}})
+    module = sys.modules.get("tf1_support.traced")
+    print(100 * (time.process_time() - start), module.current_model().trace_count if module else 0, flush=True)
 """
-STEPS_A_ROUND = 10
+DENSE = """\
+w1 = tf.Variable(tf.random_normal([784, 512], stddev=0.05))
+b1 = tf.Variable(tf.zeros([512]))
+w2 = tf.Variable(tf.random_normal([512, 512], stddev=0.05))
+b2 = tf.Variable(tf.zeros([512]))
+w3 = tf.Variable(tf.random_normal([512, 10], stddev=0.05))
+logits = tf.matmul(tf.nn.relu(tf.matmul(tf.nn.relu(tf.matmul(x, w1) + b1), w2) + b2), w3)"""
+CONVOLUTIONAL = """\
+hidden = tf.reshape(x, [-1, 28, 28, 1])
+for filters in (16, 32):
+    hidden = tf.layers.batch_normalization(tf.layers.conv2d(hidden, filters, 3), training=True)
+    hidden = tf.layers.max_pooling2d(tf.nn.relu(hidden), 2, 2)
+logits = tf.layers.dense(tf.layers.flatten(hidden), 10)"""
+LSTM = """\
+outputs, state = tf.nn.dynamic_rnn(tf.nn.rnn_cell.LSTMCell(128), tf.reshape(x, [-1, 28, 28]), dtype=tf.float32)
+logits = tf.layers.dense(outputs[:, -1], 10)"""
+NETWORKS = {
+    "dense-sgd": (DENSE, "GradientDescent"),
+    "dense-adam": (DENSE, "Adam"),
+    "convolutional": (CONVOLUTIONAL, "Adam"),
+    "lstm": (LSTM, "Adam"),
+}
 
 
-def converted(program: str, root: Path) -> str:
+def start(program: str, root: Path, native: bool) -> subprocess.Popen[str]:
+    root.mkdir()
     (root / "main.py").write_text(program)
-    for change in migration.plan([root], Settings(root, native=True)).changes:
+    for change in migration.plan([root], Settings(root, native=native)).changes:
         change.path.parent.mkdir(exist_ok=True)
         change.path.write_bytes(change.after)
-    text = (root / "main.py").read_text()
-    if "Session" in text:
+    if native and "Session" in (root / "main.py").read_text():
         raise SystemExit("the benchmark's program wasn't converted")
-    return text
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen([sys.executable, "main.py"], cwd=root, text=True, **pipes)
 
 
-def step_of(program: str, folder: Path, name: str) -> Callable[[], Any]:
-    (folder / name).write_text(program)
-    step: Callable[[], Any] = runpy.run_path(str(folder / name))["step"]
-    step()
-    return step
-
-
-def milliseconds(step: Callable[[], Any]) -> float:
-    start = time.process_time()
-    for _ in range(STEPS_A_ROUND):
-        step()
-    return 1000 * (time.process_time() - start) / STEPS_A_ROUND
+def one_round(process: subprocess.Popen[str]) -> tuple[float, int]:
+    """The milliseconds of a step, and how often tier two has traced the model so far."""
+    print(file=process.stdin, flush=True)
+    milliseconds, traces = process.stdout.readline().split()
+    return float(milliseconds), int(traces)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("networks", nargs="*", metavar="NETWORK", help=", ".join(NETWORKS))
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--batch", type=int, default=128)
     options = parser.parse_args()
-    for optimizer in ("GradientDescentOptimizer", "AdamOptimizer"):
-        program = PROGRAM.format(optimizer=optimizer, batch=options.batch)
+    for name in options.networks or NETWORKS:
+        network, optimizer = NETWORKS[name]
+        program = PROGRAM.format(network=network, optimizer=optimizer)
         with tempfile.TemporaryDirectory() as folder:
             root = Path(folder).resolve()
-            sys.path.insert(0, str(root))
-            new = converted(program, root)
-            steps = [step_of(program, root, "old.py"), step_of(new, root, "new.py")]
-            rounds = [[milliseconds(step) for step in steps] for _ in range(options.rounds)]
-        session, native = (statistics.median(times) for times in zip(*rounds, strict=True))
-        print(f"{optimizer}: Session {session:.2f} ms, converted {native:.2f} ms, ratio {native / session:.2f}")
+            with start(program, root / "old", False) as old, start(program, root / "new", True) as new:
+                first, *rounds = [(one_round(old), one_round(new)) for _ in range(1 + options.rounds)]
+        session, native = (statistics.median(times[side][0] for times in rounds) for side in (0, 1))
+        ratio = statistics.median(converted[0] / original[0] for original, converted in rounds)
+        traces = first[1][1]
+        tier = f"tier two, {rounds[-1][1][1] - traces} retraces" if traces else "tier one"
+        print(f"{name} ({tier}): Session {session:.2f} ms, converted {native:.2f} ms, ratio {ratio:.2f}")
 
 
 if __name__ == "__main__":

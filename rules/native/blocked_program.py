@@ -11,7 +11,8 @@ from tf2migrate.rule import Finding, Module, Stage, rule
 def check(module: Module) -> Iterator[Finding]:
     from tf2migrate.native.program import outcome
 
-    obstacle = outcome(module.project, module.path).obstacle
-    if obstacle and obstacle.path == module.path:
-        advice = "it keeps the plain fix, and runs as it did; change this line and run --native again"
-        yield Finding(obstacle.span, f"this program can't be converted: {obstacle.reason}", why_no_fix=advice)
+    for obstacle in outcome(module.project, module.path).obstacles:
+        if obstacle.path == module.path:
+            scripts = ", ".join(sorted({script.name for script in obstacle.scripts})) or "this program"
+            advice = f"{obstacle.advice}, and run --native again; until then it keeps the plain fix"
+            yield Finding(obstacle.span, f"{scripts} can't be converted: {obstacle.reason}", why_no_fix=advice)

@@ -10,6 +10,7 @@ from tf2migrate.rule import Finding, Module, Stage, rule
 
 @rule("TFM503", "left-on-compat-v1", Stage.NATIVE)
 def check(module: Module) -> Iterator[Finding]:
+    from tf2migrate.native.outcome import Tier
     from tf2migrate.native.program import outcome
 
     used = [
@@ -20,7 +21,7 @@ def check(module: Module) -> Iterator[Finding]:
     result = outcome(module.project, module.path)
     converted = result.texts.get(module.path, module.source.text)
     first = {found.name.removeprefix("tensorflow"): found.node for found in reversed(used)}
-    if result.obstacle:
+    if result.obstacles or result.tier is Tier.BOUNDARY or module.references("tf1_support.traced"):
         names = ", ".join(f"tf{name}" for name in sorted(first)[:6]) + (", ..." if len(first) > 6 else "")
         yield Finding(used[0].node, f"{len(first)} names stay on compat.v1 in this file: {names}", note=True)
         return

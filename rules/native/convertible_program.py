@@ -2,48 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
+from tf2migrate.rule import Finding, Fix, Module, Stage, rule
+
+from ._rewrite import rewrite
 
 
 @rule("TFM501", "convertible-program", Stage.NATIVE)
 def check(module: Module) -> Iterator[Finding]:
-    from tf2migrate.native.program import outcome, place
+    from tf2migrate.native.outcome import Tier, place
+    from tf2migrate.native.program import outcome
 
     result = outcome(module.project, module.path)
-    if module.path not in result.texts:
+    if module.path not in result.texts or result.tier is Tier.BOUNDARY:
         return
-    if result.has_graph:
+    if result.tier is Tier.COMPILED:
         message, title = "this program runs as a TF1 graph", "rewrite it with tf.function"
     else:
         message, title = "this program uses compat.v1 names, and needs no graph", "use the TF2 names"
     yield Finding(place(module), message, Fix(title, partial(rewrite, result.texts[module.path])))
-
-
-def rewrite(text: str, edit: Editor) -> None:
-    """Line by line, so that the lines that stay can still be traced to the user's."""
-    from difflib import SequenceMatcher
-    from itertools import accumulate
-
-    from tf2migrate.edit.fragments import comments_in
-
-    source = edit.module.source.text
-    old, new = (re.findall(r".*\n|.+", some) for some in (source, text))
-    starts = list(accumulate(map(len, old), initial=0))
-    lost = Counter(comments_in(source)) - Counter(comments_in(text))
-    for comment in re.findall(r"TF_USE_LEGACY_KERAS.*?(#.*)", source):
-        if lost.pop(comment, 0):
-            edit.drop_comment(comment)
-    for kind, first, last, new_first, new_last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if kind == "equal":
-            continue
-        # Comments inside a call that was rewritten go above what replaces it.
-        rescued = Counter(comments_in("".join(old[first:last]))) & lost
-        lost -= rescued
-        margin = "".join(re.findall(r"^[ \t]*", "".join(old[first:last])))
-        lines = [*(f"{margin}{comment}\n" for comment in rescued.elements()), *new[new_first:new_last]]
-        edit.replace_range(starts[first], starts[last], "".join(lines))

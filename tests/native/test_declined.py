@@ -1,6 +1,10 @@
-"""Programs whose conversion would change a result keep the plain fix, and are told the line and the reason."""
+"""The first tier declines a program whose result it would change, and names the line and the reason."""
 
 import pytest
+
+from tf2migrate.config import Settings
+from tf2migrate.native import compiler
+from tf2migrate.semantic.project import Project
 
 START = """\
 import numpy as np
@@ -30,6 +34,17 @@ CASES = {
     "    sess.run(each.initializer)  #\n    sess.run([item, second])",
     "which initializer": f"{TWO}for epoch in range(2):\n"
     "    sess.run((it if epoch else other).initializer)  #\n    sess.run([item, second])",
+    "same random numbers": "tf.set_random_seed(1)\nnoise = tf.random_normal([2])  #\na = x + noise\nb = x * noise\n"
+    "sess.run(a, FEED)\nsess.run(b, FEED)",
+    "would restart them": "noise = tf.random_normal([2])\ntf.set_random_seed(1)  #\nsess.run(noise)",
+    "is changed in place": "import library\nmask = np.ones(2)\ny = x * mask  #\nlibrary.fill(mask)\nsess.run(y, FEED)",
+    "flag is changed": "tf.flags.DEFINE_float('rate', 1, '')\ny = x * tf.flags.FLAGS.rate\n"
+    "tf.flags.FLAGS.rate = 2  #\nsess.run(y, FEED)",
+    "shards": "y = tf.nn.embedding_lookup([w, w], [1])  #",
+    "strings as numbers": "sess.run(x * w, {x: [['1', '2']]})  #",
+    "may have changed": "kept = tf.Variable(w)\nsess.run(w.initializer)\nsess.run(w.assign([0, 0]))\n"
+    "sess.run(kept.initializer)  #",
+    "calls itself": "def again(n):\n    sess.run(w)\n    again(n)  #\nagain(1)",
     "by name": "sess.run('Variable:0')  #",
     "only placeholders": "h = x * 2\nsess.run(h + 1, {h: [[1, 1]]})  #",
     "by identity": "y = tf.cast(x == w, tf.float32)  #\nsess.run(y, FEED)",
@@ -47,13 +62,15 @@ CASES = {
 
 @pytest.mark.parametrize("reason", CASES)
 def test_blamed_line_and_reason(project, reason):
-    program, plain = project(START + CASES[reason] + "\n"), project(START + CASES[reason] + "\n")
-    (blocked,) = [finding for finding in program.check(native=True) if finding.code == "TFM502"]
-    assert reason in blocked.message
-    assert blocked.line.rstrip().endswith("#")
-    program.fix(native=True)
-    plain.fix()
-    assert program.read() == plain.read()
+    program = project(START + CASES[reason] + "\n")
+    program.fix()
+    path = program.root / "main.py"
+    fixed = Project(Settings(program.root), [path])
+    outcome = compiler.convert(fixed, {path: fixed.load(path)}, [])
+    (blocked,) = outcome.obstacles
+    assert reason in blocked.reason
+    assert program.read()[blocked.span[0] :].partition("\n")[0].endswith("#")
+    assert not outcome.texts
 
 
 def test_a_program_is_converted_whole_or_not_at_all(project):

@@ -17,14 +17,14 @@ def is_converted(program):
     return "disable_v2_behavior" not in program.read()
 
 
-def test_most_are_converted_and_the_rest_say_why(project):
-    converted = 0
+def test_all_are_converted_and_most_by_the_first_tier(project):
+    compiled = 0
     for seed in range(60):
         program = project(generate(seed))
         codes = program.codes(native=True)
-        assert ("TFM501" in codes) != ("TFM502" in codes), seed
-        converted += "TFM501" in codes
-    assert converted >= 40
+        assert "TFM501" in codes or "TFM504" in codes, seed
+        compiled += "TFM501" in codes
+    assert compiled >= 30
 
 
 @pytest.mark.tf1

@@ -13,7 +13,6 @@ from tf2migrate.run.file_fix import FileFix
 from tf2migrate.run.registry import UNREADABLE
 from tf2migrate.run.workers import Progress, map_files
 from tf2migrate.semantic.project import Project
-from tf2migrate.source.read import source_from_bytes
 
 
 def check(
@@ -30,7 +29,7 @@ def check(
             found = [item for rule in rules if rule.stage is Stage.NATIVE for item in engine.find(module, rule)]
         except engine.RuleCrash as crash:
             return [crash.diagnostic(path)]
-        original = project.source(path)
+        original = fixes[path].original()
         return [item.moved_back(fixes[path].history).diagnostic(original) for item in found]
 
     return [found for some in map_files(check_file, list(fixes), progress) for found in some]
@@ -63,7 +62,7 @@ def _convert_file(project: Project, rules: Sequence[Rule], plain: FileFix) -> tu
         return replace(plain, remaining=plain.remaining + remaining), any(
             found.was_declined for found in result.remaining
         )
-    original = source_from_bytes(plain.path, plain.before)
+    original = plain.original()
     converted = replace(
         plain,
         after=result.module.source.to_bytes(),

@@ -67,8 +67,13 @@ def builds_graph(module: Module) -> bool:
 def has_graph_switch(project: Project, path: Path) -> bool:
     """Whether the program, as the user has it, turns eager execution off."""
     return project.memo(
-        (has_graph_switch, path), lambda: _any(project, project.program(path), _turns_eager_off, "disable_")
+        (has_graph_switch, path), lambda: _any(project, project.program(path), _turns_eager_off, "disable_", "traced")
     )
+
+
+def is_traced(project: Project, path: Path) -> bool:
+    """Whether `--native` has made steps of the module's program, which trace it as a graph and need no switch."""
+    return _any(project, project.graph.users(path), _traces_its_model, "traced")
 
 
 def enables_eager(project: Project, path: Path) -> bool:
@@ -158,7 +163,11 @@ def _runs_tf1_graphs(module: Module) -> bool:
 
 
 def _turns_eager_off(module: Module) -> bool:
-    return bool(module.calls(*GRAPH_SWITCHES))
+    return bool(module.calls(*GRAPH_SWITCHES)) or _traces_its_model(module)
+
+
+def _traces_its_model(module: Module) -> bool:
+    return bool(module.references("tf1_support.traced"))
 
 
 def _turns_eager_on(module: Module) -> bool:

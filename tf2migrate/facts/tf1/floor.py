@@ -108,7 +108,7 @@ def _own_switches(module: Module) -> list[str]:
     active = [
         r for r in uses if not isinstance(r.node, ast.alias) and not any(is_under(r.name, name) for name in _INERT)
     ]
-    if not (active or lends_tensorflow(module)):
+    if not (active or lends_tensorflow(module)) or mode.is_traced(module.project, module.path):
         return []
     is_tf1 = dialect_of(module) is Dialect.TF1
     if (is_tf1 or not module.calls("tensorflow.disable_eager_execution")) and needs_graph_switch(module):

@@ -20,7 +20,6 @@ _GRAPH_LIBRARIES = (
     "tensorflow", "tf1_support", "tf_slim", "tensorflow_probability", "keras", "tf_keras", "tflearn", "sonnet",
     "tensorflow_hub", "tensorlayer", "edward", "tensorpack", "prettytensor", "horovod",
 )  # fmt: skip
-_WITHOUT_A_GRAPH = ("tf1_support.input_data", "tf1_support.hparams")
 _ADVICE = {
     "queue": "is a queue-based input pipeline; move it to tf.data first",
     "rnn": "keeps its weights in a layout that Keras cells don't share",
@@ -36,7 +35,7 @@ _ADVICE_BY_WORD = {
 
 
 def covers(name: str) -> bool:
-    if name.partition(".")[0] not in _GRAPH_LIBRARIES or name.startswith(_WITHOUT_A_GRAPH):
+    if name.partition(".")[0] not in _GRAPH_LIBRARIES or name.startswith(symbols.SUPPORT_WITHOUT_A_GRAPH):
         return False
     short = name.removeprefix("tensorflow.")
     return short in HANDLERS or not symbols.is_ordinary_python(short)

@@ -12,6 +12,10 @@ from tf2migrate.semantic.module import Module
 
 _TABLE = table.Table("native.tsv")
 CONTRIB_LAYERS = ("tf1_support.layers", "tf1_support.slim", "tf_slim")
+SUPPORT_WITHOUT_A_GRAPH = tuple(
+    f"tf1_support.{name}"
+    for name in ("flags", "hparams", "input_data", "old_", "preprocessing", "py2", "ragged", "scipy_misc")
+)
 TEMPLATE_CLASSES = ("tf1_support.template.TemplateModule", "tf1_support.template_layer.TemplateLayer")
 
 # TF2 functions that compute the same as their v1 namesakes, once each argument is matched by name.

@@ -9,7 +9,7 @@ import ast
 
 from tf2migrate.semantic.flow import calls, objects
 from tf2migrate.semantic.flow.calls import Callee
-from tf2migrate.semantic.flow.edges import EACH, MEMBER, Path
+from tf2migrate.semantic.flow.edges import EACH, KEY, MEMBER, VALUE, Path
 from tf2migrate.semantic.flow.inference import NEVER, Answers, Derived, Domain, derived, operation, solve
 from tf2migrate.semantic.flow.steps import Steps
 from tf2migrate.semantic.flow.walk import Derive, Flow, Site, Value
@@ -18,8 +18,10 @@ from tf2migrate.semantic.syntax import Function
 
 __all__ = [
     "EACH",
+    "KEY",
     "MEMBER",
     "NEVER",
+    "VALUE",
     "Callee",
     "Derived",
     "Domain",
@@ -81,6 +83,11 @@ def callee(module: Module, function: ast.expr) -> Callee | None:
     found, _ = calls.callees(module.memo(Steps), Value(module, function))
     names = {getattr(each.function, "name", None) for each in found}
     return found[0] if len(names) == 1 and isinstance(found[0].function, ast.FunctionDef) else None
+
+
+def callees(module: Module, function: ast.expr) -> tuple[list[Callee], bool]:
+    """Every function of the project that may run when this expression is called, and whether nothing else may."""
+    return calls.callees(module.memo(Steps), Value(module, function))
 
 
 def callers(module: Module, function: Function) -> list[Site]:

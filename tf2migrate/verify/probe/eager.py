@@ -166,13 +166,25 @@ class _Watcher:
             graphs.notes(graph, "update").setdefault("place", place)
             graph = graph.outer_graph
 
+    def _inspect(self, graph: Any) -> None:
+        """A step of `tf1_support.traced` is put together from ops, so that no optimizer was seen to update it."""
+        weights = {id(tracked.variable.handle) for tracked in self._eager.values() if tracked.trainable}
+        handles = {inner.op for outer, inner in getattr(graph, "captures", ()) if id(outer) in weights}
+        writes = (op for op in graph.get_operations() if graphs.is_write(op) and op.inputs[0].op in handles)
+        if any(graphs.builds_on(op, op.inputs[0].op) for op in writes):
+            graphs.notes(graph, "update")["place"] = None
+
     def call_function(self, call: Callable[..., Any], function: Any, *args: Any, **kwargs: Any) -> Any:
         recorder = self._recorder
         update = graphs.notes(function.graph, "update")
+        inspected = graphs.notes(function.graph, "inspected")
+        if not update and not inspected:
+            inspected["once"] = True
+            self._inspect(function.graph)
         updates = bool(update)
         if updates and recorder.in_another_thread:
             recorder.give_up_on_threads()
-        if not recorder.listening or recorder.in_update or recorder.in_step:
+        if not recorder.listening or recorder.in_update or recorder.in_step or recorder.variables.creating:
             return call(function, *args, **kwargs)
         if not self._tf.executing_eagerly():
             if updates:

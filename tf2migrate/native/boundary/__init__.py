@@ -1,0 +1,1 @@
+"""The second tier: model code stays as it is, and only its boundary with the Session is rewritten."""

@@ -1,0 +1,243 @@
+"""Finds each row of statements that builds the model, and makes a function of it that steps can trace."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from tf2migrate.edit import layout
+from tf2migrate.edit.editor import Editor
+from tf2migrate.native.boundary import markers, vocabulary
+from tf2migrate.native.boundary.effects import Effect, Effects
+from tf2migrate.native.boundary.plan import TRACED, Plan
+from tf2migrate.native.boundary.project_code import Unit, is_called_by_a_framework, own_nodes
+from tf2migrate.native.record import shapes
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.scopes import bound_name
+
+_BLOCKS = ("body", "orelse", "finalbody")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_REFLECTION = ("locals", "vars", "globals", "eval", "exec")
+_WIDEST = 90
+
+
+class Names(NamedTuple):
+    """How the names that a builder assigns get out of it."""
+
+    returned: list[str]
+    # With `global` or `nonlocal`, since other code assigns them too, or reads them while the builder runs.
+    shared: list[str]
+
+
+def plan_builders(plan: Plan, effects: Effects) -> None:
+    finder = _Finder(plan, effects)
+    hosts = [
+        unit
+        for unit in plan.code.units
+        if unit.node is unit.module.tree
+        or effects.of_unit(unit) & Effect.ONCE
+        or (hasattr(unit.node, "name") and is_called_by_a_framework(unit))
+    ]
+    for unit in hosts:
+        if not isinstance(unit.node, ast.If):
+            finder.search(unit.module, unit.node.body)  # type: ignore[attr-defined]
+            hosts += [other for other in finder.also_hosts if other not in hosts]
+
+
+class _Finder:
+    def __init__(self, plan: Plan, effects: Effects) -> None:
+        self._plan, self._effects = plan, effects
+        self.also_hosts: list[Unit] = []
+
+    def search(self, module: Module, block: list[ast.stmt]) -> None:
+        row: list[ast.stmt] = []
+        length = 0
+        for statement in block:
+            effect = self._effects.of(module, statement)
+            if effect == Effect.BUILDS and not _must_stay(module, statement):
+                row.append(statement)
+                length = len(row)
+            elif effect or self._ends_a_row(module, statement):
+                self._plan_row(module, row[:length])
+                row, length = [], 0
+                self._look_into(module, statement, effect)
+            elif row:
+                row.append(statement)
+        self._plan_row(module, row[:length])
+
+    def _ends_a_row(self, module: Module, statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.FunctionDef):
+            return bool(self._effects.of_unit(Unit(module, statement)) & Effect.ONCE)
+        is_fixed = isinstance(statement, ast.ClassDef) or _must_stay(module, statement)
+        return is_fixed or self._effects.is_costly(module, statement)
+
+    def _look_into(self, module: Module, statement: ast.stmt, effect: Effect) -> None:
+        self.also_hosts += self._effects.alternatives(module, statement)
+        if Effect.BUILDS not in effect:
+            return
+        blocks = [getattr(statement, name, []) for name in _BLOCKS] if not isinstance(statement, _DEFINITIONS) else []
+        blocks += [part.body for part in (*getattr(statement, "handlers", ()), *getattr(statement, "cases", ()))]
+        inner = {each for block in blocks for each in block} | {*getattr(statement, "handlers", ())}
+        for part in (part for part in ast.iter_child_nodes(statement) if part not in inner):
+            is_scope = vocabulary.called(module, getattr(part, "context_expr", None)) in vocabulary.SCOPES
+            if Effect.BUILDS in self._effects.of(module, part) and not is_scope:
+                reason = "this both builds the model and runs it, or writes a file"
+                node = getattr(part, "context_expr", part)
+                self._plan.decline(module, node, reason, "build the tensors in a statement of their own")
+        for block in blocks:
+            self.search(module, block)
+
+    def _plan_row(self, module: Module, row: list[ast.stmt]) -> None:
+        plan = self._plan
+        if not row or not plan.covers(module, row[0]):
+            return
+        if not (layout.starts_line(module, row[0]) and layout.ends_line(module, row[-1])) or _is_elif(module, row[0]):
+            if _is_elif(module, row[0]):
+                self._look_into(module, row[0], Effect.BUILDS)
+            else:
+                plan.decline(module, row[0], "this builds the model on a shared line", "give it a line of its own")
+            return
+        for node in (node for statement in row for node in own_nodes(statement)):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("locals", "exec"):
+                plan.decline(module, node, "this reaches names that would move into a builder", "name them")
+        plan.hosts.add(plan.code.unit(module, row[0]))
+        name = plan.fresh(module, *_names_for(row))
+        plan.change(module, row[0], partial(_wrap, row, name, self._names(module, row)), suits_sessions=True)
+
+    def _names(self, module: Module, row: list[ast.stmt]) -> Names:
+        scope = module.scope(row[0])
+        inside = {node for statement in row for node in ast.walk(statement)}
+        gone = partial(self._plan.is_taken, module)
+        is_open = any(
+            module.function(read) is module.function(row[0])
+            for name in _REFLECTION[:3]
+            for read in module.index.loads.get(name, ())
+        )
+        names = Names([], [])
+        stored = (node for statement in row for node in _bindings(module, statement) if not gone(node))
+        for name in dict.fromkeys(map(bound_name, sorted(stored, key=module.span))):
+            owner = scope.owner(name)
+            bindings = owner.bindings.get(name, [])
+            reads = [read for read in module.index.loads.get(name, ()) if module.scope(read).owner(name) is owner]
+            updates = [each for each in bindings if isinstance(module.parent(each), ast.AugAssign | ast.Delete)]
+            later = [read for read in reads if read not in inside and inside.intersection(module.bindings(read))]
+            later += [each for each in updates if each not in inside]  # type: ignore[misc]
+            own = [read for read in reads if read in inside]
+            is_fed = any(not inside.issuperset(module.bindings(read)) for read in own) or (
+                inside.intersection(updates) and not _starts_with_assignment(module, name, row)
+            )
+            is_declared = any(name in each.declared for each in module.index.scopes.values())
+            is_exported = owner is module.index.top and module.project.graph.is_imported_from(module.path, name)
+            is_wanted = later or is_exported or is_open
+            if is_fed or is_declared or any(self._is_read_meanwhile(module, read, row) for read in later):
+                names.shared.append(name)
+            elif is_wanted:
+                (
+                    names.returned
+                    if _always_binds(module, name, row) and not isinstance(row[-1], ast.Return)
+                    else names.shared
+                ).append(name)
+        return names
+
+    def _is_read_meanwhile(self, module: Module, read: ast.AST, row: list[ast.stmt]) -> bool:
+        """Whether it is in a function that the builder may call."""
+        function = module.function(read)
+        if function is None or function is module.function(row[0]):
+            return False
+        is_earlier = module.span(function) < module.span(row[-1]) or module.function(row[0]) is not None
+        return is_earlier and not self._effects.of_unit(Unit(module, function)) & Effect.ONCE
+
+
+def _must_stay(module: Module, statement: ast.stmt) -> bool:
+    """Whether it would mean something else inside a function."""
+    for node in own_nodes(statement):
+        if isinstance(node, ast.Yield | ast.YieldFrom | ast.Await | ast.Global | ast.Nonlocal | ast.ClassDef):
+            return True
+        if isinstance(node, ast.Import | ast.ImportFrom) or (isinstance(node, ast.Return) and node is not statement):
+            return True
+        if isinstance(node, ast.Break | ast.Continue):
+            loop = module.enclosing(node, ast.For, ast.While)
+            if loop is None or not module.contains(statement, loop):
+                return True
+    return shapes.is_main_guard(statement)
+
+
+def _is_elif(module: Module, statement: ast.stmt) -> bool:
+    holder = module.parent(statement)
+    return isinstance(holder, ast.If) and holder.orelse == [statement] and holder.col_offset == statement.col_offset
+
+
+def _bindings(module: Module, statement: ast.stmt) -> Iterator[ast.AST]:
+    scope = module.scope(statement)
+    for node in own_nodes(statement):
+        is_store = isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
+        if (is_store or isinstance(node, _DEFINITIONS)) and module.scope(node) is scope:
+            yield node
+
+
+def _always_binds(module: Module, name: str, block: list[ast.stmt]) -> bool:
+    def binds(statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.If):
+            return _always_binds(module, name, statement.body) and _always_binds(module, name, statement.orelse)
+        if isinstance(statement, ast.With):
+            return _always_binds(module, name, statement.body)
+        is_simple = isinstance(statement, (ast.Assign, ast.AnnAssign, *_DEFINITIONS))
+        return isinstance(statement, ast.Raise) or (is_simple and name in map(bound_name, _bindings(module, statement)))
+
+    deleted = (
+        node
+        for statement in block
+        for node in _bindings(module, statement)
+        if isinstance(getattr(node, "ctx", None), ast.Del)
+    )
+    return any(map(binds, block)) and name not in map(bound_name, deleted)
+
+
+def _starts_with_assignment(module: Module, name: str, row: list[ast.stmt]) -> bool:
+    first = next(at for at, statement in enumerate(row) if name in map(bound_name, _bindings(module, statement)))
+    return isinstance(row[first], ast.Assign)
+
+
+def _names_for(row: list[ast.stmt]) -> list[str]:
+    """A short row, or a second one, is named after what it assigns last."""
+    word = shapes.last_name(row[-1].targets[0]).strip("_") if isinstance(row[-1], ast.Assign) else ""
+    return ["build_model"] * (len(row) > 2) + [f"build_{word or 'model'}"]
+
+
+def _listed(names: list[str], margin: str) -> str:
+    """On one line if that is short, else in parentheses."""
+    if len(", ".join(names)) <= _WIDEST - 20:
+        return ", ".join(names)
+    lines = [""]
+    for name in names:
+        lines += [""] * (len(lines[-1]) + len(name) > _WIDEST)
+        lines[-1] += f" {name},"
+    return "".join(["(", *(f"\n{margin}    {line.strip()}" for line in lines), f"\n{margin})"])
+
+
+def _wrap(row: list[ast.stmt], name: str, names: Names, edit: Editor) -> None:
+    module = edit.module
+    scope, function = module.scope(row[0]), module.function(row[0])
+    uses_super = any(getattr(node, "id", "") == "super" for statement in row for node in own_nodes(statement))
+    receiver = function.args.args[0].arg if uses_super and function and function.args.args else ""
+    body = []
+    for keyword, is_global in (("global", True), ("nonlocal", False)):
+        listed = [each for each in names.shared if (scope.owner(each) is module.index.top) == is_global]
+        body += [f"{keyword} {', '.join(listed)}"] if listed else []
+    inside = {node for statement in row for node in ast.walk(statement)}
+    unbound = [
+        each
+        for each in names.shared
+        if function and scope.owner(each) is scope and inside.issuperset(scope.bindings[each])
+    ]
+    body += [markers.BODY, *[f"return {_listed(names.returned, '    ')}"] * bool(names.returned)]
+    call = f"{name}({receiver})"
+    if isinstance(row[-1], ast.Return):
+        call = f"return {call}"
+    elif names.returned:
+        call = f"{_listed(names.returned, '')} = {call}"
+    header = [f"@{edit.name(f'{TRACED}.builder', row[0])}", f"def {name}({receiver}):"]
+    edit.insert_before(row[0], "\n".join([*[" = ".join([*unbound, "None"])] * bool(unbound), markers.START]))
+    edit.insert_after(row[-1], "\n".join([*header, *(f"    {line}" for line in body), call]))
