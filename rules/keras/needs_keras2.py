@@ -8,7 +8,7 @@ from tf2migrate.edit.keras_imports import switch_to_tensorflow_keras, switch_to_
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras import keras_version
 from tf2migrate.facts.keras.keras2_causes import first_cause
-from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, VARIABLE, loads_tensorflow, sets_variable
+from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, VARIABLE, loads_tensorflow, sets_variable, stays_for
 from tf2migrate.facts.models.keras_uses import KERAS2, STANDALONE, keras_uses
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, Stage, rule
 from tf2migrate.semantic.reach import scripts_of
@@ -28,7 +28,7 @@ def check(module: Module) -> Iterator[Finding]:
     cause = module.memo(first_cause) if line.path == module.path else None
     at = cause.node if cause else imports[0]
     message = f"{line.what}{'' if cause else f' ({line.seen_from(module)})'} {line.problem}"
-    if script := keras_version.stays_for(module):
+    if script := stays_for(module.project, module.path):
         if standalone:
             message += f", so one program needs Keras 2, while {module.project.shown(script)} stays on Keras 3"
             title = "import tensorflow.keras, which is the Keras that each script chooses"
@@ -59,7 +59,9 @@ def _leads_to_shared_module(module: Module, alias: ast.alias) -> bool:
     if not (target and target.path and target.path.suffix == ".py"):
         return False
     loaders = (path for path in project.graph.used(target.path) if loads_tensorflow(project, path))
-    return any(project.fact(path, keras_version.stays_for) for path in loaders)
+    return project.memo(
+        (_leads_to_shared_module, target.path), lambda: any(stays_for(project, path) for path in loaders)
+    )
 
 
 def _is_variable_set(module: Module) -> bool:

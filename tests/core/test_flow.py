@@ -48,6 +48,8 @@ WAYS = {
     "negative index": "use([other(), made()][-1])",
     "append": "l = []\nl.append(made())\nuse(l[0])",
     "append in a helper": "def f(to):\n    to.append(made())\nl = []\nf(l)\nuse(l.pop())",
+    "append after a return": "def f():\n    return []\nl = f()\nl.append(made())\nuse(l[0])",
+    "append to a list in a dict": "d = {'k': []}\nd['k'].append(made())\nuse(d['k'][0])",
     "+=": "l = []\nl += [made()]\nuse(l[0])",
     "item store": "d = {'j': other()}\nd['k'] = made()\nuse(d['k'])",
     "get": "use(dict(k=made(), j=other()).get('k'))",
@@ -136,7 +138,7 @@ def test_a_loop_that_nests_its_value_ends(project):
 
 
 def test_a_limit_is_reported(project):
-    chain = "class A:\n    pass\na = A()\n" + "a = a.next\n" * 60
+    chain = "class A:\n    next = size = 1\na = A()\n" + "a = a.next\n" * 60
     program = project(f"import tensorflow as tf\n{chain}tf.get_variable('w', [a.size])\n")
     [limit] = [found for found in program.check() if found.code == "TFM003"]
     assert limit.start.line == 65

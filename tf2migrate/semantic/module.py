@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_NAMING = frozenset({ast.Name, ast.Attribute, ast.alias})
 
 
 class Module(Syntax):
@@ -50,6 +51,8 @@ class Module(Syntax):
 
     def qualname(self, node: ast.AST) -> str | None:
         """The installed thing that a dotted expression or import alias names: `tensorflow.compat.v1.Session`."""
+        if type(node) not in _NAMING:
+            return None
         target = self.names.target(node)
         return target.name if target and target.path is None else None
 
@@ -68,16 +71,23 @@ class Module(Syntax):
 
     def references(self, *prefixes: str) -> list[Reference]:
         """The expressions and import aliases that name these symbols or anything under them, in source order."""
-        groups = [
-            group
-            for name, group in self.names.references.items()
-            if name.startswith(prefixes) and any(is_under(name, prefix) for prefix in prefixes)
-        ]
-        return sorted((reference for group in groups for reference in group), key=lambda r: position(r.node))
+        names = self.names
+        if prefixes not in names.selections:
+            under = [name for name in names.references if name.startswith(prefixes)]
+            found = [
+                each
+                for name in under
+                if any(is_under(name, prefix) for prefix in prefixes)
+                for each in names.references[name]
+            ]
+            names.selections[prefixes] = sorted(found, key=lambda each: position(each.node))
+        return names.selections[prefixes].copy()
 
     def calls(self, *names: str) -> list[ast.Call]:
         """The calls of exactly these symbols, in source order."""
         references = self.names.references
+        if references.keys().isdisjoint(names):
+            return []
         found = (self.call_of(reference.node) for name in names for reference in references.get(name, ()))
         return sorted(filter(None, found), key=position)
 

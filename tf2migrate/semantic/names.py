@@ -82,9 +82,19 @@ class Names:
         self._resolving: set[ast.AST] = set()
         self._may_be_alias: dict[tuple[Scope, str], bool] = {}
         self._starred: dict[str, Target | None] = {}
+        self._targets: dict[ast.AST, Target | None] = {}
+        self.selections: dict[tuple[str, ...], list[Reference]] = {}
 
     def target(self, node: ast.AST) -> Target | None:
         """None for a local value, and for a name that is shadowed or ambiguous."""
+        if node in self._targets:
+            return self._targets[node]
+        found = self._resolve(node)
+        if not self._resolving and not self._project.exports_underway:
+            self._targets[node] = found
+        return found
+
+    def _resolve(self, node: ast.AST) -> Target | None:
         attributes = []
         while isinstance(node, ast.Attribute):
             attributes.append(node.attr)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.syntax import Syntax
@@ -18,7 +19,7 @@ def program_has(module: Module, fact: Fact, *words: str) -> bool:
 
 
 def others_have(module: Module, fact: Fact, *words: str) -> bool:
-    return module.project.any_has(module.project.program(module.path)[1:], fact, *words)
+    return any(module.project.fact(path, fact) for path in _others(module, *words))
 
 
 def program_uses(module: Module, *names: str, in_part: bool = False) -> bool:
@@ -28,15 +29,20 @@ def program_uses(module: Module, *names: str, in_part: bool = False) -> bool:
 
 def others_use(module: Module, *names: str, in_part: bool = False) -> bool:
     project = module.project
-    paths = (path for path in project.program(module.path)[1:] if project.mentions(path, *names))
+    paths = _others(module, *names)
     return any(_has_word(project.fact(path, _vocabulary) or frozenset(), names, in_part) for path in paths)
 
 
 def program_quotes(module: Module, pattern: str, word: str) -> bool:
     """Whether a string of the program, which must hold the word and no space, matches."""
     project = module.project
-    paths = (path for path in project.program(module.path) if project.mentions(path, word))
+    paths = project.mentioning(project.graph.circle(module.path), word)
     return any(re.search(pattern, text) for path in paths for text in project.fact(path, _single_words) or ())
+
+
+def _others(module: Module, *words: str) -> Iterator[Path]:
+    project = module.project
+    return (path for path in project.mentioning(project.graph.circle(module.path), *words) if path != module.path)
 
 
 def _has_word(vocabulary: frozenset[str], names: tuple[str, ...], in_part: bool) -> bool:

@@ -54,6 +54,7 @@ class Project:
         self._modules: OrderedDict[Path, Module] = OrderedDict()
         self._characters_parsed = 0
         self._while_parsed: dict[Hashable, Any] = {}
+        self.exports_underway = 0  # while above 0, a name may resolve to a stand-in that breaks a cycle
         self._unparsable: set[Path] = set()
         self._memo: dict[Hashable, Any] = {}
 
@@ -154,6 +155,8 @@ class Project:
                 self._memo[key] = Target(name, path)
                 return Target(name, path)
             module = self.module(path) if name in text or "import *" in text else None
+            self.exports_underway += 1
             self._memo[key] = (module and module.names.export(name)) or self._memo[key]
+            self.exports_underway -= 1
         found: Target | None = self._memo[key]
         return found

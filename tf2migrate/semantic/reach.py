@@ -121,16 +121,14 @@ def _found_by_runners(module: Module) -> set[str]:
 
 def _named_in(project: Project, script: Path, home: Path, names: Holders) -> Iterator[tuple[Path, Holders]]:
     """The places in the script's program that name a function, a class or a method."""
-    for path in project.graph.used(script):
-        if project.mentions(path, names[-1]):
-            yield from (
-                (path, each)
-                for each in project.memo(
-                    (_named_in, path, home, names), partial(_references, project, path, home, names)
-                )
-            )
-    for path in (home, *project.graph.importers(home)):
-        if path in project.graph.used(script) and home in (project.fact(path, _searched_modules) or ()):
+    program = project.memo((_named_in, script), lambda: frozenset(project.graph.used(script)))
+    # Any module may be handed an object, but only one that imports a function's module can name it.
+    candidates = project.graph.circle(home) if names[1:] else project.graph.users(home)
+    for path in filter(program.__contains__, project.mentioning(candidates, names[-1])):
+        found = project.memo((_references, path, home, names), partial(_references, project, path, home, names))
+        yield from ((path, each) for each in found)
+    for path in filter(program.__contains__, (home, *project.graph.importers(home))):
+        if home in (project.fact(path, _searched_modules) or ()):
             yield path, ()
 
 

@@ -132,4 +132,5 @@ def must_stay_eager(project: Project, path: Path) -> bool:
         return False
     if mode.enables_eager(project, path):
         return True
-    return any(script != path and may_run_today(project, script) for script in scripts_of(project, path))
+    others = (script for script in scripts_of(project, path) if script != path)
+    return project.memo((must_stay_eager, path), lambda: any(may_run_today(project, script) for script in others))

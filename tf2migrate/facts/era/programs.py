@@ -73,7 +73,11 @@ def _judge(project: Project, script: Path) -> Verdict:
     own, imported = shown_by(project, script, script), project.graph.used(script)[1:]
     if own and own.dialect is not Dialect.COMPAT:
         return Verdict.by(project, own)
-    marks = {mark.dialect: mark for path in reversed(imported) if (mark := shown_by(project, script, path))}
+    marks: dict[Dialect, Mark] = {}
+    for path in imported:
+        strongest = next(marks_in(project, path), None)
+        if strongest and strongest.dialect not in marks and (mark := shown_by(project, script, path)):
+            marks.setdefault(mark.dialect, mark)
     old, new = marks.get(Dialect.TF1), marks.get(Dialect.TF2)
     said = project.settings.from_version
     if old and new:

@@ -109,14 +109,17 @@ def in_graph(module: Module) -> bool:
 
 
 def moves_to_keras2(module: Module) -> bool:
-    return keras2_line(module) is not None and keras3_line(module) is None and not stays_for(module)
+    return (
+        keras2_line(module) is not None and keras3_line(module) is None and not stays_for(module.project, module.path)
+    )
 
 
-def stays_for(module: Module) -> Path | None:
+def stays_for(project: Project, path: Path) -> Path | None:
     """A script that runs this module and stays on Keras 3, so that the module must serve both."""
-    project = module.project
-    scripts = (script for script in scripts_of(project, module.path) if may_run_today(project, script))
-    return next((script for script in scripts if not script_line(project, script) and script != module.path), None)
+    scripts = (script for script in scripts_of(project, path) if script != path and may_run_today(project, script))
+    return project.memo(
+        (stays_for, path), lambda: next((each for each in scripts if not script_line(project, each)), None)
+    )
 
 
 def keras2_line(module: Module) -> Line | None:
@@ -141,8 +144,11 @@ def keras3_line(module: Module) -> Line | None:
 
 
 def loads_tensorflow(project: Project, path: Path) -> bool:
-    statements = project.graph.statements(path)
-    return any(LOADS_TENSORFLOW.search(module) or SUPPORT_PACKAGE in names for _, module, names in statements)
+    def look() -> bool:
+        statements = project.graph.statements(path)
+        return any(LOADS_TENSORFLOW.search(module) or SUPPORT_PACKAGE in names for _, module, names in statements)
+
+    return project.memo((loads_tensorflow, path), look)
 
 
 def script_line(project: Project, script: Path) -> Line | None:
@@ -203,9 +209,7 @@ def _lines_in(project: Project, paths: Iterable[Path], find: Callable[[Module], 
 
 
 def _may_meet_keras(project: Project, path: Path) -> bool:
-    return project.memo(
-        (_may_meet_keras, path), lambda: any(project.mentions(each, "keras") for each in project.program(path))
-    )
+    return bool(project.mentioning(project.graph.circle(path), "keras"))
 
 
 def _as_lines(module: Module, found: Iterable[Cause | None]) -> list[Line]:

@@ -94,7 +94,7 @@ def _switches_for_shared_code(module: Module) -> bool:
     if module.path not in scripts_of(project, module.path) or dialect_of(module) is not Dialect.TF1:
         return False
     imported = project.graph.used(module.path)[1:]
-    if not any(must_stay_eager(project, path) for path in imported) or not needs_graph_switch(module):
+    if not needs_graph_switch(module) or not any(must_stay_eager(project, path) for path in imported):
         return False
     return not mode.has_graph_switch(project, module.path) and not project.any_has(
         imported, _own_switches, "tensorflow"

@@ -81,10 +81,10 @@ class Invocation(NamedTuple):
             elif declared.kwarg:
                 yield Edge(keyword.value, declared.kwarg, put=(Slot("k", (keyword.arg,)),))
 
-    def takes_default(self, parameter: ast.arg) -> bool:
+    def takes_default(self, parameter: ast.arg, edges: list[Edge]) -> bool:
         declared = self.callee.function.args
         is_skipped = parameter in [*declared.posonlyargs, *declared.args][: self.callee.skipped]
-        is_given = any(edge.end is parameter and (not edge.take or self.through) for edge in self.edges())
+        is_given = any(edge.end is parameter and (not edge.take or self.through) for edge in edges)
         return not (is_skipped or is_given or self.through == _PARTIAL or parameter.arg in self.callee.preset)
 
 

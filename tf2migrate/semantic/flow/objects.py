@@ -170,7 +170,7 @@ def _members(walker: Walker, holder: Value, name: str) -> Step:
         if isinstance(owner.made.node, ast.expr) and owner.made.module.qualname(owner.made.node):
             is_end = True
             continue
-        fields = record_fields(walker, owner.made)
+        fields = record_fields(walker, owner.made) if not declared(owner.classes, "__init__") else None
         own = [owner.made.at(fields[name])] if fields and name in fields else declared(owner.classes, name)
         own += _overrides(walker, owner, name) if owner.is_self else []
         own += [

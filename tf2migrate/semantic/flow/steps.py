@@ -48,19 +48,32 @@ class Steps(Walker):
         if not value.path or not is_container(value.module, value.node):
             following = _back(value, edges)
             return Step(following, is_end=not following)
+        value, added = self._changed(value)
+        return Step([*_back(value, edges), *added])
+
+    def _changed(self, value: Value) -> tuple[Value, list[Value]]:
+        """For a new container: the question, less a position that may have moved, and what was put there later."""
+        if isinstance(value.node, ast.Tuple | ast.GeneratorExp):
+            return value, []
         made = Value(value.module, value.node)
-        is_fixed = isinstance(value.node, ast.Tuple | ast.GeneratorExp)
-        added, is_reordered = (
-            ([], False) if is_fixed else self.once(("changes", made), lambda: self._changes(made), ([], False))
-        )
+        added, is_reordered = self.once(("changes", made), lambda: self._changes(made), ([], False))
         if is_reordered and "p" in value.path[0].kinds:
             value = value._replace(path=(Slot(value.path[0].kinds), *value.path[1:]))
-        later = (each for home, edge in added for each in _back(Value(home, edge.end, value.path), [edge]))
-        return Step([*_back(value, edges), *later])
+        return value, [each for home, edge in added for each in _back(Value(home, edge.end, value.path), [edge])]
 
-    def _changes(self, container: Value) -> tuple[list[tuple[Module, Edge]], bool]:
-        """What is put into a container under any of its names, and whether its positions may change."""
-        aliases, added = self.sinks(container).sites, []
+    def _changes(self, made: Value) -> tuple[list[tuple[Module, Edge]], bool]:
+        def step(value: Value) -> Step:
+            # What happens after a return is looked for from the call, and only by those who come that way.
+            if isinstance(value.module.parent(value.node), ast.Return | ast.Yield | ast.Lambda):
+                return Step([])
+            following = self.step_on(value._replace(calls=())).following
+            is_first = value is made or is_target(value.node)
+            return Step(
+                [each._replace(calls=()) for each in following if is_first or len(each.path) <= len(value.path)]
+            )
+
+        aliases = [(each.module, each.node) for each in self.walk(made, step)[0] if not each.path]
+        added = []
         for home, alias in aliases:
             holder = home.parent(alias)
             change = home.call_of(holder) if isinstance(holder, ast.Attribute) else holder
@@ -134,7 +147,9 @@ class Steps(Walker):
         found = [each for each in found if _gives_result(each)]
         if not found:
             return None
-        following: list[Value] = []
+        value, following = self._changed(value) if value.path else (value, [])
+        if following and not any(is_container(*made) for made in self.sources(value.at(value.node)).sites):
+            following = []
         for each in found:
             home, function = each.callee.module, each.callee.function
             if each.through and not (value.path and value.path[0].overlaps(MEMBER[0])):
@@ -153,14 +168,17 @@ class Steps(Walker):
         found, complete = self._entered_by(value, function) or calls.callers(self, module, function)
         following: list[Value] = []
         for each in found:
-            edges = [edge for edge in each.edges() if edge.end is parameter]
+            edges = [edge for edge in self._passed(each) if edge.end is parameter]
             following += _back(each.call._replace(path=value.path), edges)
         default = calls.default_of(function, parameter)
-        if default and (not complete or any(each.takes_default(parameter) for each in found)):
+        if default and (not complete or any(each.takes_default(parameter, self._passed(each)) for each in found)):
             following.append(Value(module, default, value.path))
         is_made_here = not value.path and parameter in (function.args.vararg, function.args.kwarg)
         complete = complete and all(each.callee.is_plain for each in found)
         return Step(following, is_made_here or not complete, complete)
+
+    def _passed(self, invocation: Invocation) -> list[Edge]:
+        return self.once(("passed", invocation.call.node, invocation.callee), lambda: list(invocation.edges()), [])
 
     def _entered_by(self, value: Value, function: Function) -> tuple[list[Invocation], bool] | None:
         """The remembered call that runs the function, with the calls that led to it."""
@@ -248,7 +266,7 @@ class Steps(Walker):
         following = list(self._added(value, call)) if not found else []
         for each in found:
             inside = Value(each.callee.module, value.node, value.path, value.within(Value(value.module, call)))
-            following += _on(inside if _gives_result(each) else inside._replace(calls=()), each.edges())
+            following += _on(inside if _gives_result(each) else inside._replace(calls=()), self._passed(each))
         fields = objects.record_fields(self, value.at(call)) or {}
         names = [name for name, given in fields.items() if given is value.node]
         names += filter(None, [objects.stored_name(call)] if call.args[2:] == [value.node] else ())

@@ -16,7 +16,7 @@ MOST_STEPS = 50_000
 # One question can raise another, such as whose attribute this is, and each costs Python's stack.
 _MOST_NESTED = 24
 # A function's result goes back to the call that it was entered by, for this many calls; beyond them, to every call.
-_CALLS_REMEMBERED = 3
+_CALLS_REMEMBERED = 2
 
 
 class Site(NamedTuple):
