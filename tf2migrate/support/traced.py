@@ -21,12 +21,29 @@ from tensorflow.python.training import moving_averages
 from .traced_files import SummaryWriter, checkpoints
 from .traced_functions import needed_ops
 from .traced_graphs import Trace
+from .traced_libraries import minimize_with_scipy, start_queue_runners
 from .traced_model import Model, current_model, reset
 from .traced_steps import flat_feed, step
 
 __all__ = [
-    "Input", "Model", "MovingAverage", "OptionalInput", "SparseInput", "SummaryWriter", "builder", "checkpoints",
-    "compute_gradients", "current_model", "gradients", "initialize", "iterator", "minimize", "reset", "set_seed",
+    "Input",
+    "Model",
+    "MovingAverage",
+    "OptionalInput",
+    "SparseInput",
+    "SummaryWriter",
+    "builder",
+    "checkpoints",
+    "compute_gradients",
+    "current_model",
+    "gradients",
+    "initialize",
+    "iterator",
+    "minimize",
+    "minimize_with_scipy",
+    "reset",
+    "set_seed",
+    "start_queue_runners",
     "step",
 ]  # fmt: skip
 
@@ -105,14 +122,14 @@ def set_seed(seed: int | None) -> None:
 
 
 def gradients(ys: Any, xs: Any) -> list[Any]:
-    """From the step's tape. It watches only trainable variables, and can't see into a gradient's own loops."""
+    """From the step's tape, where that has recorded all that they depend on. It watches only trainable variables."""
     trace, sources = v1.get_default_graph(), list(xs) if isinstance(xs, (list, tuple)) else [xs]
     if not (isinstance(trace, Trace) and tf.is_symbolic_tensor(ys)):
         return tf.gradients(ys, sources)
 
     def compute() -> list[Any]:
         is_watched = all(isinstance(source, tf.Variable) and source.trainable for source in sources)
-        if not is_watched or any(_IN_A_GRADIENT.search(op.name) for op in needed_ops([ys])):
+        if not is_watched or any(map(_is_hidden_from_the_tape, needed_ops([ys]))):
             return tf.gradients(ys, sources)
         with trace.tape.stop_recording():
             return trace.tape.gradient(ys, sources)
@@ -133,6 +150,12 @@ def minimize(optimizer: Any, loss: Any, global_step: Any = None, var_list: Any =
     if not _is_plain(optimizer):
         return optimizer.minimize(loss, global_step=global_step, var_list=var_list)
     return optimizer.apply_gradients(compute_gradients(optimizer, loss, var_list), global_step)
+
+
+def _is_hidden_from_the_tape(op: tf.Operation) -> bool:
+    """A gradient gives its branches and loops more outputs, which the tape hasn't recorded."""
+    is_extended = any(value.func.name.endswith("_rewritten") for value in op.node_def.attr.values())
+    return is_extended or bool(_IN_A_GRADIENT.search(op.name))
 
 
 def _is_plain(optimizer: Any) -> bool:

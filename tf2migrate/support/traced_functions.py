@@ -107,7 +107,8 @@ def _copy(
             pending += [op, *waiting]
             continue
         handles = [id(captured.get(tensor)) for tensor in op.inputs]
-        outer = captured.get(op.outputs[0]) if op.type == "Placeholder" else resource(op)
+        outer = resource(op)
+        outer = captured.get(op.outputs[0]) if outer is None and op.type == "Placeholder" else outer
         if outer is not None:
             outputs = [graph.capture(outer)]
         elif op.type == "Placeholder":

@@ -14,7 +14,7 @@ from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.framework import func_graph, random_seed
-from tensorflow.python.ops import variable_scope
+from tensorflow.python.ops import resource_variable_ops, variable_scope
 
 __all__ = ["Trace", "WrongModel", "default_collections"]
 
@@ -31,11 +31,12 @@ class WrongModel(Exception):
         self.model = tensor.graph.model
 
 
-def default_collections(new: dict[Any, list[Any]]) -> dict[Any, list[Any]]:
+def default_collections(new: dict[Any, list[Any]] | None = None) -> dict[Any, list[Any]]:
     """Eager code, such as a layer's `build`, finds these. Returns those that they replace."""
-    with tf.init_scope():
+    with contextlib.nullcontext() if tf.executing_eagerly() else tf.init_scope():
         graph = v1.get_default_graph()
-    old, graph._collections = graph._collections, new
+    old = graph._collections
+    graph._collections = old if new is None else new
     return old
 
 
@@ -77,6 +78,8 @@ def _stand_in(gradient: Any) -> Any:
 class Trace(func_graph.FuncGraph):
     """`model` owns the variables. `needed` are the ops of its first trace that the step being traced stands for."""
 
+    open_count = 0
+
     def __init__(self, model: Any, stream: int = 0, needed: set[tf.Operation] | None = None) -> None:
         with tf.init_scope():
             # By its first half, Keras 2 knows to give TF1's layers. By the second, a tape leaves loops unwrapped.
@@ -113,8 +116,11 @@ class Trace(func_graph.FuncGraph):
         self._is_lasting, self._repeats = lasting, self._lasting_repeats if lasting else collections.Counter()
         with contextlib.ExitStack() as stack:
             stack.callback(self._identify)
+            _replace(stack, Trace, "open_count", Trace.open_count + 1)
             stack.callback(default_collections, default_collections(self._collections))
             _replace(stack, random_seed, "get_seed", lambda op_seed: get_seed(self._op_seed(op_seed)))
+            # A queue has to outlive the Python object that a builder made it with.
+            _replace(stack, resource_variable_ops, "EagerResourceDeleter", lambda *args, **kwargs: None)
             if keras := _keras_2():
                 # Keras 2 would give TF2's layers inside a loop, which drop their updates, and refuse TF1's in a branch.
                 _replace(stack, keras.utils.version_utils, "should_use_v2", lambda: False)
@@ -143,7 +149,7 @@ class Trace(func_graph.FuncGraph):
         """Each new op is known by what it computes. Equal ones are told apart by their order."""
         if self.num_operations() == len(self.identities):
             return
-        handles = {inner.op: outer._name for outer, inner in self.captures if getattr(outer, "_name", None)}
+        handles = {inner.op: outer._name for outer, inner in self.captures if hasattr(outer, "_unique_id")}
         for op in (op for op in self.get_operations()[self._identified :] if op not in self.identities):
             if op in handles:
                 self._note(op, handles[op].encode())

@@ -19,13 +19,15 @@ __all__ = ["Call", "Model", "current_model", "reset"]
 
 v1 = tf.compat.v1
 # Each of these holds state that has to outlive a step.
-_RESOURCES = {"IteratorV2", "FIFOQueueV2", "PaddingFIFOQueueV2", "RandomShuffleQueueV2"}
+_RESOURCES = ("IteratorV2", "QueueV2", "ReaderV2")
 _models: list[Model] = []
 
 
 def current_model() -> Model:
     """The model that builders add to."""
-    return _models[-1] if _models else reset()
+    # `tf.test.TestCase` and some libraries reset TensorFlow's default graph, and with it the collections.
+    is_current = _models and (Trace.open_count or default_collections() is _models[-1].first_trace._collections)
+    return _models[-1] if is_current else reset()
 
 
 def reset() -> Model:
@@ -105,9 +107,9 @@ class Model(tf.Module):
 
     def initialize(self, variables: Iterable[ModelVariable], feed: Mapping[Any, Any]) -> None:
         """A variable is made with its initial value, so this has work to do only once something has run."""
-        known, stale = dict(feed), {variable.name for variable in variables} - self._fresh
-        for variable in self.weights.values():
-            if variable.name in stale:
+        known = dict(feed)
+        for variable in sorted(set(variables), key=lambda variable: variable.number):
+            if variable.name not in self._fresh or self.weights[variable.name[:-2]] is not variable:
                 variable.initialize(known)
 
     def note_change(self) -> None:
@@ -125,7 +127,12 @@ class Model(tf.Module):
         return self.weights[name]
 
     def resource(self, op: tf.Operation) -> Any:
-        if op.type not in _RESOURCES:
+        """The one iterator, queue or table that every trace's op stands for."""
+        first = self.first_trace
+        if op.type == "Placeholder" and op.outputs[0].dtype == tf.resource:
+            inner = first.ops_by_identity.get(op.graph.identities[op])
+            return next((outer for outer, other in first.captures if other.op is inner), None)
+        if not op.type.endswith(_RESOURCES) or op.inputs:
             return None
         identity = op.graph.identities[op]
         if identity not in self._resources:

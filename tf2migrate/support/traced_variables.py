@@ -46,7 +46,9 @@ class InitialValue:
 
     def compute(self, known: dict[Any, Any]) -> Any:
         """`known` has what is fed. Random draws are added to it, since variables may start from the same one."""
-        constant = tf.get_static_value(self.tensor) if not known or self.tensor not in known else None
+        if not tf.is_symbolic_tensor(self.tensor):
+            return self.tensor
+        constant = None if self.is_fed else tf.get_static_value(self.tensor)
         if constant is not None:
             return tf.convert_to_tensor(constant, self.tensor.dtype)
         sources = {tensor for op in needed_ops([self.tensor]) for tensor in op.outputs}
@@ -63,6 +65,7 @@ class ModelVariable(resource_variable_ops.ResourceVariable):
     """It has the members of a TF1 variable that model code uses."""
 
     def __init__(self, name: str, start: InitialValue, draws: dict[Any, Any], settings: Mapping[str, Any]) -> None:
+        self.number = ops.uid()
         self._start = start
         self._awaits_its_value = start.is_fed
         is_fixed = settings.get("validate_shape", True) is not False

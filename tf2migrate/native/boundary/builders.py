@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tf2migrate.edit import layout
 from tf2migrate.edit.editor import Editor
 from tf2migrate.native.boundary import markers, vocabulary
-from tf2migrate.native.boundary.effects import Effect, Effects
+from tf2migrate.native.boundary.effects import Effect, Effects, is_traced_already
 from tf2migrate.native.boundary.plan import TRACED, Plan
 from tf2migrate.native.boundary.project_code import Unit, is_called_by_a_framework, own_nodes
 from tf2migrate.native.record import shapes
@@ -41,7 +41,7 @@ def plan_builders(plan: Plan, effects: Effects) -> None:
         or (hasattr(unit.node, "name") and is_called_by_a_framework(unit))
     ]
     for unit in hosts:
-        if not isinstance(unit.node, ast.If):
+        if not isinstance(unit.node, ast.If) and not is_traced_already(unit):
             finder.search(unit.module, unit.node.body)  # type: ignore[attr-defined]
             hosts += [other for other in finder.also_hosts if other not in hosts]
 

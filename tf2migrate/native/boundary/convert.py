@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import warnings
 from collections import defaultdict
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from tf2migrate.errors import CannotFix
 from tf2migrate.native.boundary import markers, rewrites
 from tf2migrate.native.boundary.builders import plan_builders
 from tf2migrate.native.boundary.effects import Effect, Effects
-from tf2migrate.native.boundary.plan import Change, Plan, Problem
+from tf2migrate.native.boundary.plan import TRACED, Change, Plan, Problem
 from tf2migrate.native.boundary.project_code import Code, Unit
 from tf2migrate.native.boundary.sessions import Sessions, sessions_made
 from tf2migrate.native.boundary.steps import Steps, find_runs
@@ -71,6 +72,7 @@ class _Conversion:
         sessions = Sessions(plan)
         steps = Steps(plan, find_runs(plan, sessions, self._tensors), sessions.has_graphs)
         rewrites.plan_files(plan, sessions)
+        rewrites.plan_libraries(plan)
         sessions.plan()
         rewrites.plan_model_code(plan)
         rewrites.check_names(plan)
@@ -79,7 +81,12 @@ class _Conversion:
         steps.plan()
         switches = remove_switches(plan)
         for script, live in others.items():
-            if used.intersection(code.used(script)) and any(Effect.BUILDS in effects.of_unit(unit) for unit in live):
+            is_converted = code.modules[script].references(TRACED) and script not in self.sessions
+            if (
+                not is_converted
+                and used.intersection(code.used(script))
+                and any(Effect.BUILDS in effects.of_unit(unit) for unit in live)
+            ):
                 keep_working(plan, code.modules[script], switches)
         return plan
 
@@ -130,5 +137,7 @@ def _edited(module: Module, changes: list[Change]) -> str:
     imports, edits, _ = edit.finish()
     imports.sort(key=lambda each: (SUPPORT_PACKAGE in each.text, each.text))
     text = markers.resolve(splice(module.source.text, in_order([*imports, *edits])))
-    compile(text, "<converted>", "exec", dont_inherit=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        compile(text, "<converted>", "exec", dont_inherit=True)
     return text

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from enum import Flag, auto
 
 from tf2migrate.native.boundary import vocabulary
-from tf2migrate.native.boundary.plan import Plan
+from tf2migrate.native.boundary.plan import TRACED, Plan
 from tf2migrate.native.boundary.project_code import Unit, installed_bases, own_nodes
 from tf2migrate.native.boundary.tensors import Tensors
 from tf2migrate.semantic import flow
@@ -35,6 +35,8 @@ class Effects:
         for unit in self._code.units:
             nodes = [node for statement in unit.node.body for node in self.left_of(statement)]  # type: ignore[attr-defined]
             self._of_units[unit] = _joined(self._own(unit.module, node) for node in nodes)
+            if is_traced_already(unit):
+                self._of_units[unit], nodes = Effect.ONCE, []
             called[unit] = {other for node in nodes for other in self._called(unit.module, node)}
         is_changing = True
         while is_changing:
@@ -59,7 +61,11 @@ class Effects:
         for node in self.left_of(root):
             called = [self.of_unit(unit) for unit in self._called(module, node)]
             found |= self._own(module, node) | (Effect.ONCE if Effect.ONCE in _joined(called) else _joined(called))
-            if Effect.BUILDS not in found and self._tensors.computes(module, node):
+            if (
+                Effect.BUILDS not in found
+                and node not in self._plan.boundaries
+                and self._tensors.computes(module, node)
+            ):
                 found |= Effect.BUILDS
             if isinstance(node, ast.Call) and called and not _joined(called) and self._computes_in(module, node):
                 found |= Effect.BUILDS
@@ -128,6 +134,12 @@ class Effects:
         if module.qualname(node.func) not in (None, "functools.partial") or getattr(node.func, "id", "") == "map":
             for given in (part for part in _arguments(node) if self._code.functions_named(_name(part))):
                 yield from self._code.callees(module, given)
+
+
+def is_traced_already(unit: Unit) -> bool:
+    """A step or a builder that an earlier run wrote, for another script."""
+    names = map(unit.module.symbol, getattr(unit.node, "decorator_list", ()))
+    return any(name and name.startswith(TRACED) for name in names)
 
 
 def _arguments(call: ast.Call) -> list[ast.expr]:

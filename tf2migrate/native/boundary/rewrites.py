@@ -43,9 +43,47 @@ def plan_files(plan: Plan, sessions: Sessions) -> None:
         for call in module.method_calls("save", "restore", "load"):
             is_load = call.func.attr == "load"  # type: ignore[attr-defined]
             session = argument(call, "session", 1) if is_load else argument(call, "sess", 0)
-            if plan.covers(module, call) and sessions.is_one(module, session) and not _is_own(plan, module, call):
+            is_given_one = len(call.args) + len(call.keywords) > 1 and sessions.is_one(module, session)
+            if is_given_one and plan.covers(module, call) and not _is_own(plan, module, call):
                 assert session is not None
                 _without_session(plan, module, call, session)
+
+
+def plan_libraries(plan: Plan) -> None:
+    """TensorFlow's own functions that take a Session."""
+    for module, call in plan.calls(*vocabulary.QUEUE_STARTS):
+        if len(call.args) > 3 or not {keyword.arg for keyword in call.keywords} <= {"sess", "coord", "daemon"}:
+            plan.decline(module, call, "these queue runners are started with options", "remove them")
+        plan.rename(module, call.func, f"{TRACED}.start_queue_runners")
+        _drop_session(plan, module, call)
+    for module, call in plan.calls("train.global_step"):
+        if len(call.args) == 2:
+            plan.change(module, call, partial(Editor.replace, node=call.func, new="int"))
+            _drop_session(plan, module, call)
+    for module in plan.code.modules.values():
+        for call in (call for call in module.method_calls("minimize") if plan.covers(module, call)):
+            assert isinstance(call.func, ast.Attribute)
+            if any(name.endswith(".ScipyOptimizerInterface") for name in flow.makers(module, call.func.value)):
+                _minimize_with_scipy(plan, module, call)
+
+
+def _drop_session(plan: Plan, module: Module, call: ast.Call) -> None:
+    given = [keyword for keyword in call.keywords if keyword.arg == "sess"] or call.args[:1]
+    plan.taken.update(given)
+    plan.boundaries.add(call)
+    plan.change(module, call, partial(_drop, call, given))
+
+
+def _minimize_with_scipy(plan: Plan, module: Module, call: ast.Call) -> None:
+    assert isinstance(call.func, ast.Attribute)
+    session, optimizer = argument(call, "session", 0), module.text(call.func.value)
+    plan.boundaries.add(call)
+    if session is None:
+        plan.change(module, call, partial(_method_to_function, call, "minimize_with_scipy"))
+    elif call.args:
+        plan.taken.add(session)
+        plan.rename(module, call.func, f"{TRACED}.minimize_with_scipy")
+        plan.change(module, call, lambda edit: edit.replace(session, optimizer))
 
 
 def plan_model_code(plan: Plan) -> None:
@@ -56,8 +94,6 @@ def plan_model_code(plan: Plan) -> None:
         for call in module.method_calls("make_one_shot_iterator"):
             if _is_left(plan, module, call) and not module.qualname(call.func):
                 plan.change(module, call, partial(_method_to_function, call, "iterator"), suits_sessions=True)
-        for node in module.attributes("string_handle"):
-            plan.decline(module, node, "an iterator is chosen by its handle", "use one re-initializable iterator")
     if not _has_own_gradients(plan):
         _use_the_tape(plan)
 
@@ -67,8 +103,10 @@ def _is_left(plan: Plan, module: Module, node: ast.AST) -> bool:
 
 
 def _is_own(plan: Plan, module: Module, call: ast.Call) -> bool:
-    """Whether it is a method of the project's, such as `model.save(sess)`."""
+    """Whether it is something other than a Saver's method, such as `model.save(sess, path)`."""
     owner = call.func.value  # type: ignore[attr-defined]
+    if module.qualname(call.func):
+        return True
     return "tensorflow.train.Saver" not in flow.makers(module, owner) and bool(plan.code.callees(module, call.func))
 
 
@@ -123,16 +161,11 @@ def _without_session(plan: Plan, module: Module, call: ast.Call, session: ast.ex
     if len(call.args) > 3 or has_star_arguments(call) or not keywords.keys() <= known:
         plan.decline(module, call, f"this `{method}` has options that checkpoints don't", "remove them")
     writes_graph = method == "save" and constant(module, argument(call, "write_meta_graph"), True)
-    if writes_graph and loads_meta_graphs(module.project):
-        reason = "this writes a .meta file, which another script of the project may import"
-        plan.decline(module, call, reason, "build the model in that script, and restore its variables")
+    if writes_graph and loads_meta_graphs(module.project) and "write_meta_graph" not in keywords:
+        plan.change(module, call, lambda edit: edit.add_argument(call, "write_meta_graph=True"))
     plan.taken.add(session)
     plan.boundaries.add(call)
-    dropped = [
-        keywords.get("sess") or keywords.get("session") or session,
-        *filter(None, [keywords.get("write_meta_graph")]),
-    ]
-    plan.change(module, call, partial(_drop, call, dropped))
+    plan.change(module, call, partial(_drop, call, [keywords.get("sess") or keywords.get("session") or session]))
 
 
 def _writer(plan: Plan, module: Module, call: ast.Call) -> None:

@@ -5,25 +5,31 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from functools import partial
-from itertools import combinations
 
 from tf2migrate.edit import layout
 from tf2migrate.edit.editor import Editor
 from tf2migrate.native.boundary import markers, vocabulary
+from tf2migrate.native.boundary.open_sessions import check_one_at_a_time
 from tf2migrate.native.boundary.plan import TRACED, Plan
-from tf2migrate.native.boundary.project_code import Unit
+from tf2migrate.native.boundary.project_code import Unit, installed_bases
 from tf2migrate.native.record import shapes
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.flow import Site
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import argument, call_receiving
+from tf2migrate.semantic.values import argument, call_receiving, has_star_arguments, self_class
 
 _SETTINGS_ARE_GONE = "# The ConfigProto went with the Session. TF2 takes such settings from tf.config."
-_LOOPS = (ast.For, ast.While, ast.ListComp, ast.DictComp, ast.GeneratorExp)
+_TEST_SESSIONS = ("test_session", "cached_session", "session")
 
 
 def sessions_made(module: Module) -> list[Site]:
-    return [Site(module, call) for call in vocabulary.calls(module, *vocabulary.SESSIONS)]
+    calls = vocabulary.calls(module, *vocabulary.SESSIONS) + _of_test_cases(module, *_TEST_SESSIONS)
+    return [Site(module, call) for call in calls]
+
+
+def _of_test_cases(module: Module, *methods: str) -> list[ast.Call]:
+    owners = ((call, self_class(module, getattr(call.func, "value", call))) for call in module.method_calls(*methods))
+    return [call for call, owner in owners if owner and "tensorflow.test.TestCase" in installed_bases(module, owner)]
 
 
 class Sessions:
@@ -40,11 +46,14 @@ class Sessions:
 
     def is_one(self, module: Module, node: ast.expr | None) -> bool:
         """Also by its name, for a function that nothing is seen to call."""
-        return node is not None and (Site(module, node) in self.sites or "sess" in shapes.last_name(node).lower())
+        return node is not None and (Site(module, node) in self.sites or shapes.is_named_session(node))
 
     def plan(self) -> None:
         """The runs, savers and writers have been planned, and have taken the arguments that they drop."""
-        self._check_one_at_a_time()
+        check_one_at_a_time(self._plan, self.made)
+        for module in self._plan.code.modules.values():
+            for call in _of_test_cases(module, "evaluate"):
+                self._plan.decline(module, call, "`self.evaluate` runs a Session of its own", "use `sess.run`")
         uses = sorted(self.sites, key=lambda site: (site.module.path, site.module.span(site.node)))
         uses = [site for site in uses if not self._plan.is_taken(*site) and not self._is_finished_with(*site)]
         for site in uses:
@@ -59,11 +68,11 @@ class Sessions:
     def _is_finished_with(self, module: Module, node: ast.expr) -> bool:
         """Plans the uses that are the same whether or not the Session is handed on."""
         plan, holder, statement = self._plan, module.parent(node), module.statement(node)
-        if vocabulary.called(module, node) in vocabulary.SESSIONS:
+        if Site(module, node) in self.made:
             assert isinstance(node, ast.Call)
             is_bound = argument(node, "graph", 1) and vocabulary.called(module, node) == "InteractiveSession"
-            if argument(node, "target", 0) or is_bound:
-                plan.decline(module, node, "this Session has a target, or makes its graph the default", "remove that")
+            if argument(node, "target", 0) or is_bound or has_star_arguments(node):
+                plan.decline(module, node, "this Session has a target, or a default graph", "remove its arguments")
         if not isinstance(holder, ast.Attribute):
             return False
         outer = module.parent(holder)
@@ -91,6 +100,8 @@ class Sessions:
         call = call_receiving(module, node)
         match holder:
             case ast.Assign(targets=targets) if all(isinstance(each, ast.Name | ast.Attribute) for each in targets):
+                deleted = (shapes.last_name(each) for gone in module.nodes(ast.Delete) for each in gone.targets)
+                self._is_erasable &= set(map(shapes.last_name, targets)).isdisjoint(deleted)
                 self._erasures.append(partial(plan.erase, module, holder))
             case ast.withitem():
                 self._is_erasable &= isinstance(node, ast.Call) or not self.has_graphs
@@ -154,7 +165,7 @@ class Sessions:
         holder = module.parent(node)
         if isinstance(holder, ast.withitem):
             self._open_block(module, holder, holder.optional_vars)
-        elif vocabulary.called(module, node):
+        elif vocabulary.called(module, node) or Site(module, node) in self.made:
             self._plan.taken.add(node)
             self._plan.change(module, node, lambda edit: edit.replace(node, _model_of(edit, node)))
 
@@ -175,68 +186,6 @@ class Sessions:
                     self._plan.erase(module, module.statement(node))
                 found = (node for value in made for node in ast.walk(value))  # type: ignore[arg-type]
                 names += [node for node in found if isinstance(node, ast.Name) and not module.qualname(node)]
-
-    def _check_one_at_a_time(self) -> None:
-        """Two Sessions of one graph have their own values for its variables. A model has one set."""
-        if self.has_graphs:
-            return
-        reason = "this Session may be open together with another, each with its own values for the variables"
-        advice = "give each its own `tf.Graph()`, or share one Session"
-        for module, call in self.made:
-            is_kept = _is_stored(module, call) or isinstance(module.parent(call), ast.Return)
-            if is_kept and self._may_repeat(module, call, set()):
-                self._plan.decline(module, call, reason, advice)
-        for one, other in combinations(self.made, 2):
-            if one.module is other.module and _overlap(one.module, one.node, other.node):
-                self._plan.decline(other.module, other.node, reason, advice)
-
-    def _may_repeat(self, module: Module, node: ast.AST, seen: set[ast.AST]) -> bool:
-        function = module.function(node)
-        loop = module.enclosing(node, *_LOOPS)
-        if loop and module.function(loop) is function:
-            return True
-        if function is None or function in seen:
-            return False
-        callers = [site for site in flow.callers(module, function) if self._plan.covers(*site)]
-        code = self._plan.code
-        for script in code.scripts:
-            live = [site for site in callers if code.unit(*site) in code.live(script)]
-            if any(not _are_alternatives(*pair) for pair in combinations(live, 2)):
-                return True
-        return any(self._may_repeat(*site, seen | {function}) for site in callers)
-
-
-def _is_stored(module: Module, node: ast.expr) -> bool:
-    holder = module.parent(node)
-    return isinstance(holder, ast.Assign) and any(isinstance(target, ast.Attribute) for target in holder.targets)
-
-
-def _are_alternatives(one: Site, other: Site) -> bool:
-    """Whether they are in the two branches of one `if`."""
-    module = one.module
-    for test in (outer for outer in module.ancestors(one.node) if isinstance(outer, ast.If) and other.module is module):
-        sides = [
-            [any(module.contains(s, site.node) for s in block) for block in (test.body, test.orelse)]
-            for site in (one, other)
-        ]
-        if sorted(sides) == [[False, True], [True, False]]:
-            return True
-    return False
-
-
-def _overlap(module: Module, first: ast.expr, second: ast.expr) -> bool:
-    """Whether the first Session is used again after the second is opened."""
-    if module.function(first) is not module.function(second) or _are_alternatives(
-        Site(module, first), Site(module, second)
-    ):
-        return False
-    uses = (node for home, node in flow.copies(module, first) if home is module)
-    later = (
-        use
-        for use in uses
-        if module.span(use) > module.span(second) and module.function(use) is module.function(second)
-    )
-    return any(getattr(module.parent(use), "attr", "") != "close" for use in later)
 
 
 def _model_of(edit: Editor, session: ast.expr) -> str:

@@ -38,9 +38,8 @@ def find_runs(plan: Plan, sessions: Sessions, tensors: Tensors) -> list[Run]:
             run = _as_run(plan, sessions, tensors, module, call) if plan.covers(module, call) else None
             if run:
                 plan.boundaries.add(call)
+                plan.taken.update(node for node in ast.iter_child_nodes(call) if not _holds(node, run.feed))
                 runs += [run] * _is_understood(plan, run)
-    for run in runs:
-        plan.taken.update(node for node in ast.iter_child_nodes(run.call) if not _holds(node, run.feed))
     for run in runs:
         if plan.is_taken(run.module, run.call):
             plan.decline(run.module, run.call, "this runs inside another run's fetches", "give its result a name first")

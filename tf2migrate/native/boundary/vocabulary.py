@@ -18,6 +18,11 @@ GLOBAL_INITIALIZERS = ("global_variables_initializer", "initialize_all_variables
 VARIABLES = ("Variable", "get_variable", "train.get_or_create_global_step", "train.create_global_step")
 # These work the same around a builder as inside one.
 SCOPES = ("variable_scope", "name_scope", "device")
+QUEUE_STARTS = ("train.start_queue_runners", "train.queue_runner.start_queue_runners")
+# What an earlier run has written.
+_BETWEEN_BUILDERS = tuple(
+    f"tf1_support.traced.{name}" for name in ("Model", "SummaryWriter", "initialize", "reset", "start_", "minimize_w")
+)
 _OWN_LIBRARIES = ("tensorflow.", "tf_slim.", "tensorflow_probability.", "tf1_support.")
 _MAKE_NO_TENSORS = (
     *SESSIONS, *GRAPH_SWITCHES, *SETTINGS, *WRITERS, "Graph", "get_default_graph", "reset_default_graph",
@@ -27,7 +32,8 @@ _MAKE_NO_TENSORS = (
     "python.util.", "compat.", "disable_", "test.", "python.pywrap_tensorflow", "train.SequenceExample",
     "train.update_checkpoint_state", "RegisterGradient", "python.framework.ops.RegisterGradient",
     "keras.preprocessing.", "keras.utils.", "tf1_support.crf.viterbi_decode", "tf1_support.training.HParams",
-    "tf1_support.learn.", "train.Coordinator",
+    "tf1_support.learn.", "train.Coordinator", "train.global_step", "tf1_support.traced.checkpoints",
+    "tf1_support.traced.set_seed", *QUEUE_STARTS, *_BETWEEN_BUILDERS,
 )  # fmt: skip
 # These return what the model has made, and add nothing to it.
 _LOOK_UPS = (
@@ -39,27 +45,21 @@ _ONCE = (
     "subprocess.", "numpy.save", "pickle.dump", "json.dump", "logging.FileHandler", "logging.basicConfig", "urllib.",
     "multiprocessing.", "matplotlib.", "gym.make", "time.sleep", "sys.exit", "tensorflow.gfile.M", "tensorflow.gfile.D",
     "tensorflow.gfile.C", "tensorflow.gfile.R", "tensorflow.flags.", "tensorflow.app.flags.", "absl.flags.DEFINE",
+    *_BETWEEN_BUILDERS,
 )  # fmt: skip
 _ONCE_METHODS = {"write", "writelines", "writerow", "addHandler", "add_argument", "mkdir", "to_csv", "next_batch"}
 _CHEAP = ("numpy.", "math.", "os.path.", "collections.", "functools.", "itertools.", "copy.", "logging.", "time.time")
 
-_QUEUES = "is a queue-based input pipeline", "move it to tf.data"
 _SUPERVISED = "runs the Session for you", "use a plain Session and Saver first"
 _PROTOCOL_BUFFER = "needs the graph as a protocol buffer", "move this to a script of its own"
 _CLUSTER = "spreads the graph over a cluster", "use tf.distribute, or remove it"
 _OWN_SESSION = "keeps a graph or a Session of its own", "replace its layers with tf.layers, or port the model to Keras"
 _RESTORES = "restores variables through the graph", "use a Saver with a var_list"
 _UNSUPPORTED = {
-    _QUEUES: (
-        "train.start_queue_runners", "train.QueueRunner", "train.add_queue_runner", "train.queue_runner", "train.batch",
-        "train.shuffle_batch", "train.maybe_", "train.string_input_producer", "train.slice_input_producer",
-        "train.range_input_producer", "train.input_producer", "tf_slim.queues", "tf1_support.slim.queues",
-    ),
     _SUPERVISED: (
         "train.Supervisor", "train.Monitored", "train.SingularMonitored", "train.SessionManager", "estimator",
         "tf1_support.estimator", "tf1_support.tpu", "tf1_support.slim.learning", "tf1_support.slim.evaluation",
-        "tf_slim.learning", "tf_slim.evaluation", "test.TestCase", "tf1_support.opt.Scipy",
-        "tf1_support.scipy_optimizer", "python.debug", "train.global_step",
+        "tf_slim.learning", "tf_slim.evaluation", "python.debug", "tf_slim.queues", "tf1_support.slim.queues",
     ),
     _PROTOCOL_BUFFER: (
         "train.import_meta_graph", "train.export_meta_graph", "train.write_graph", "io.write_graph", "import_graph_def",
@@ -80,9 +80,7 @@ _UNSUPPORTED = {
     ("splits a variable into parts", "remove the partitioner"): (
         "fixed_size_partitioner", "variable_axis_size_partitioner", "min_max_variable_partitioner",
     ),
-    ("keeps state that each step would make anew", "use a static table"): (
-        "lookup.experimental", "tf1_support.lookup.Mutable", "data.Iterator.from_string_handle",
-    ),
+    ("chooses an iterator by its handle", "use one re-initializable iterator"): ("data.Iterator.from_string_handle",),
     ("has no TF2 form", "see this line's other finding"): ("contrib",),
     ("turns eager execution on", "move the eager part to a script of its own"): ("enable_eager_execution",),
     ("shares the model's Python objects while a step is traced", "use tf.data or processes"): (

@@ -25,10 +25,14 @@ def may_use_a_session(tree: ast.AST) -> bool:
     )
 
 
+def is_named_session(node: ast.AST) -> bool:
+    return last_name(node).lower().rstrip("0123456789_").rpartition("_")[2] in ("sess", "session")
+
+
 def looks_like_a_run(call: ast.Call) -> bool:
     if not isinstance(call.func, ast.Attribute) or call.func.attr not in ("run", "eval"):
         return False
-    is_on_a_session = call.func.attr == "run" and "sess" in last_name(call.func.value).lower()
+    is_on_a_session = call.func.attr == "run" and is_named_session(call.func.value)
     return is_on_a_session or any(keyword.arg in ("feed_dict", "session") for keyword in call.keywords)
 
 
