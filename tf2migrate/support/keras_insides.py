@@ -1,0 +1,136 @@
+"""The insides of standalone Keras 2.2 that projects built on, for Keras 2 in graph mode."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import tensorflow.compat.v1 as tf
+
+from .keras_source import private
+
+__all__ = ["restore"]
+
+
+def restore() -> None:
+    """Makes layers and models behave as they did. Call it before any is made; calling it again does nothing."""
+    layer, model = private("engine.base_layer_v1").Layer, private("engine.training_v1").Model
+    if hasattr(model, "uses_learning_phase"):
+        return
+    model.uses_learning_phase = True  # feeding the phase to a model that doesn't use it is harmless
+    model.compile = _with_metric_lists(model.compile)
+    model.metrics = property(_with_listed_metrics(model.metrics.fget))
+    model.metrics_names = _list_once_compiled(model.metrics_names)
+    private("engine.functional").Functional._graph_network_add_loss = _add_loss
+    tf.keras.layers.Lambda._check_variables = lambda *_: None
+    layer._set_connectivity_metadata = _with_declared_shapes(layer._set_connectivity_metadata)
+    private("backend")._get_variables = _with_global_variables(private("backend")._get_variables)
+    layer._maybe_build = _with_plain_shapes(layer._maybe_build)
+    for name in ("trainable_weights", "non_trainable_weights"):
+        setattr(layer, name, getattr(layer, name).setter(_setter(name)))
+
+
+def _with_global_variables(tracked: Callable[[tf.Graph], Iterable[Any]]) -> Callable[[tf.Graph], list[Any]]:
+    """Keras initialized every variable of the graph that lacked a value, not only its own."""
+    return lambda graph: list(
+        {id(each): each for each in (*tracked(graph), *graph.get_collection("variables"))}.values()
+    )
+
+
+def _setter(name: str) -> Callable[[Any, Any], None]:
+    def set_weights(layer: Any, weights: Iterable[Any]) -> None:
+        # Every variable that an attribute holds is tracked now. Only those that the layer lists were weights.
+        chosen = list(weights)
+        other = "_trainable_weights" if name.startswith("non") else "_non_trainable_weights"
+        vars(layer)[other] = [each for each in getattr(layer, other) if not any(each is one for one in chosen)]
+        vars(layer)[f"_{name}"] = chosen
+
+    return set_weights
+
+
+def _add_loss(model: Any, loss: tf.Tensor) -> None:
+    """A loss was only listed, so it could read any tensor, and resetting `_losses` took it away again."""
+    model._losses.append(tf.reshape(loss, []) if loss.shape.rank and loss.shape.num_elements() == 1 else loss)
+
+
+def _with_metric_lists(compile_model: Callable[..., None]) -> Callable[..., None]:
+    def compile(model: Any, *args: Any, **kwargs: Any) -> None:
+        own = vars(model)
+        own.pop("metrics_names", None)
+        own.update(metrics_tensors=[], _listed_metrics={})
+        compile_model(model, *args, **kwargs)
+        if model._is_compiled:
+            known = model._get_training_eval_metrics()
+            own["metrics_tensors"] += [getattr(metric, "_call_result", None) for metric in known]
+            own.update(metrics_names=model.metrics_names, _listed_metrics=dict.fromkeys(range(len(known))))
+
+    return compile
+
+
+def _list_once_compiled(names: property) -> property:
+    def read(model: Any) -> list[str]:
+        return vars(model).get("metrics_names") or names.__get__(model)
+
+    return property(read, lambda model, value: vars(model).update(metrics_names=list(value)))
+
+
+def _with_listed_metrics(metrics: Callable[[Any], list[Any]]) -> Callable[[Any], list[Any]]:
+    """What was appended to `metrics_names` and `metrics_tensors` is averaged over the samples, as it was."""
+
+    def read(model: Any) -> list[Any]:
+        own = vars(model)
+        listed = own.get("_listed_metrics", {})
+        pairs = zip(own.get("metrics_names", [])[1:], own.get("metrics_tensors", []), strict=False)
+        for index, (name, tensor) in enumerate(pairs):
+            if index not in listed:
+                with tensor.graph.as_default():
+                    listed[index] = mean = tf.keras.metrics.Mean(name)
+                    mean._call_result = mean(tf.reduce_mean(tensor), sample_weight=tf.shape(model.inputs[0])[0])
+        return [*metrics(model), *(metric for metric in listed.values() if metric is not None)]
+
+    return read
+
+
+def _with_plain_shapes(maybe_build: Callable[..., None]) -> Callable[..., None]:
+    """A layer's `build` got tuples of integers, and now gets TensorShapes of Dimensions."""
+
+    def build_with_tuples(layer: Any, inputs: Any) -> None:
+        if layer.built or not _is_own(layer.build):
+            return maybe_build(layer, inputs)
+        build = layer.build
+        vars(layer)["build"] = lambda _: build(tf.nest.map_structure(tf.keras.backend.int_shape, inputs))
+        try:
+            return maybe_build(layer, inputs)
+        finally:
+            del vars(layer)["build"]
+
+    return build_with_tuples
+
+
+def _is_own(method: Callable[..., Any]) -> bool:
+    return not method.__module__.startswith(("keras.", "tf_keras.", "tensorflow."))
+
+
+def _with_declared_shapes(connect: Callable[..., Any]) -> Callable[..., Any]:
+    """Keras took a layer's word for the sizes that TensorFlow can't work out."""
+
+    def connect_with_shapes(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], outputs: Any) -> Any:
+        tensors = tf.nest.flatten(outputs)
+        if _declares_shape(layer) and not all(each.shape[1:].is_fully_defined() for each in tensors):
+            shapes = layer.compute_output_shape(tf.nest.map_structure(tf.keras.backend.int_shape, args[0]))
+            shapes = shapes if isinstance(outputs, list | tuple) else [shapes]
+            if len(shapes) == len(tensors):
+                outputs = tf.nest.pack_sequence_as(outputs, list(map(_with_shape, tensors, shapes)))
+        return connect(layer, args, kwargs, outputs)
+
+    return connect_with_shapes
+
+
+def _declares_shape(layer: Any) -> bool:
+    if isinstance(layer, tf.keras.layers.Lambda):
+        return layer._output_shape is not None
+    return _is_own(layer.compute_output_shape)
+
+
+def _with_shape(tensor: tf.Tensor, declared: Any) -> tf.Tensor:
+    shape = tf.TensorShape([None, *(tf.dimension_value(size) for size in list(declared)[1:])])
+    # A declaration that TensorFlow can refute was never checked, and did no harm.
+    return tf.ensure_shape(tensor, shape) if tensor.shape.is_compatible_with(shape) else tensor

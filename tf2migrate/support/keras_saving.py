@@ -1,0 +1,49 @@
+"""Standalone Keras's `engine.saving`, whose functions took a list of layers, on Keras 2."""
+
+from collections.abc import Iterable
+from types import SimpleNamespace
+from typing import Any
+
+import tensorflow as tf
+
+from .keras_source import private
+
+__all__ = [
+    "load_model",
+    "load_weights_from_hdf5_group",
+    "load_weights_from_hdf5_group_by_name",
+    "model_from_config",
+    "model_from_json",
+    "preprocess_weights_for_loading",
+    "save_model",
+    "save_weights_to_hdf5_group",
+]
+UNSUPPORTED = {"load_weights_from_hdf5_group": ("reshape",), "load_weights_from_hdf5_group_by_name": ("reshape",)}
+
+_hdf5 = private("saving.legacy.hdf5_format")
+load_model = tf.keras.models.load_model
+model_from_config = tf.keras.models.model_from_config
+model_from_json = tf.keras.models.model_from_json
+preprocess_weights_for_loading = _hdf5.preprocess_weights_for_loading
+save_model = tf.keras.models.save_model
+
+
+def load_weights_from_hdf5_group(f: Any, layers: Iterable[Any], reshape: bool = False) -> None:
+    _hdf5.load_weights_from_hdf5_group(f, _as_model(layers))
+
+
+def load_weights_from_hdf5_group_by_name(
+    f: Any, layers: Iterable[Any], skip_mismatch: bool = False, reshape: bool = False
+) -> None:
+    _hdf5.load_weights_from_hdf5_group_by_name(f, _as_model(layers), skip_mismatch)
+
+
+def save_weights_to_hdf5_group(f: Any, layers: Iterable[Any]) -> None:
+    _hdf5.save_weights_to_hdf5_group(f, _as_model(layers))
+
+
+def _as_model(layers: Iterable[Any]) -> SimpleNamespace:
+    listed = list(layers)
+    return SimpleNamespace(
+        layers=listed, _flatten_layers=lambda: listed, _trainable_weights=[], _non_trainable_weights=[]
+    )
