@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.api import keras_table
+from tf2migrate.api.keras_results import Origin
 from tf2migrate.api.keras_table import Api
 from tf2migrate.edit.keras_calls import drop, name_arguments, rename
 from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.keras.keras_differences import origin_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
+from tf2migrate.facts.keras.keras_sites import items
 from tf2migrate.facts.keras.keras_version import is_keras2, on_keras2
 from tf2migrate.facts.models import keras_arguments
 from tf2migrate.facts.models.keras_models import base_homes, compile_calls
 from tf2migrate.facts.models.keras_uses import KERAS2, STANDALONE, V1_KERAS, Use, all_keras_calls, near_keras
 from tf2migrate.facts.versions.guards import is_guarded
-from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import argument, constant, dotted
+from tf2migrate.rule import CannotFix, Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.values import argument, constant, dotted, value_of
 
 _ADD_WEIGHT = ("name", "shape", "dtype", "initializer", "regularizer", "trainable", "constraint")
 _LOSSES = {"kullback_leibler_divergence": "kl_divergence", "logcosh": "log_cosh"}
@@ -38,6 +41,9 @@ def check(module: Module) -> Iterator[Finding]:
         if _has_name_first(module, call) and near_keras(module) and not on_keras2(module):
             fix = Fix("pass the arguments by keyword", partial(name_arguments, call, _ADD_WEIGHT, 0))
             yield Finding(call, "add_weight takes the shape first on Keras 3, not the name", fix)
+        elif _has_shape_first(module, call) and dialect_of(module) is Dialect.TF1 and on_keras2(module):
+            fix = Fix("pass the shape by keyword", partial(name_arguments, call, ("shape", "initializer"), 0))
+            yield Finding(call, "add_weight no longer takes Keras 1's shape in place of the name", fix)
 
 
 def _keywords(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
@@ -46,7 +52,12 @@ def _keywords(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
     keras2 = keras_arguments.keras2_keywords(use.home)
     for keyword in call.keywords:
         name = keyword.arg or ""
-        if name in keras1 or (name in keras2 and not is_keras2(module, use)):
+        if name == "dim_ordering" and name in keras1:
+            fix = Fix("pass data_format=", partial(_pass_data_format, call, keyword.value))
+            yield Finding(keyword, f"{leaf} no longer takes {name}=", fix)
+        elif name == keras_arguments.ignored_keyword(use.home):
+            yield Finding(keyword, f"{leaf} no longer takes {name}=", Fix("leave it out", partial(drop, call, keyword)))
+        elif name in keras1 or (name in keras2 and not is_keras2(module, use)):
             new = keras1.get(name) or keras2[name]
             yield Finding(
                 keyword, f"{leaf} no longer takes {name}=", Fix(f"pass {new}=", partial(rename, call, name, new))
@@ -60,7 +71,13 @@ def _keywords(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
 
 def _values(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
     shape = argument(call, "shape", 0) if use.home in ("Input", "layers.Input") else None
-    if shape and isinstance(constant(module, shape), int) and not is_keras2(module, use):
+    if shape and argument(call, "batch_shape") and constant(module, argument(call, "batch_shape"), ...):
+        yield Finding(
+            shape,
+            "Input ignored shape beside batch_shape, and now raises",
+            Fix("leave it out", partial(drop, call, shape)),
+        )
+    elif shape and isinstance(constant(module, shape), int) and not is_keras2(module, use):
         yield Finding(shape, "Keras 3 wants a tuple for a shape", Fix("make it one", partial(_make_tuple, shape)))
     length = argument(call, "input_length") if use.home == "layers.Embedding" else None
     if length and not argument(call, "input_shape") and written_for_keras2(module) and not is_keras2(module, use):
@@ -69,14 +86,17 @@ def _values(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
 
 
 def _loss_name(module: Module, call: ast.Call) -> Iterator[Finding]:
-    loss = argument(call, "loss", 1)
-    name = constant(module, loss)
-    if loss and name == "cosine_proximity" and near_keras(module):
-        why = 'its sign differed between releases; use "cosine_similarity", which is the negative of the similarity'
-        yield Finding(loss, f'the loss "{name}" is gone', why_no_fix=why)
-    elif loss and isinstance(name, str) and name in _LOSSES and near_keras(module) and not on_keras2(module):
-        fix = Fix(f'write "{_LOSSES[name]}"', lambda edit: edit.replace(loss, edit.string(_LOSSES[name])))
-        yield Finding(loss, f'Keras 3 has no loss named "{name}"', fix)
+    for given in items(module, argument(call, "loss", 1)):
+        name = constant(module, given)
+        if name in ("cosine", "cosine_proximity") and origin_of(module) is Origin.STANDALONE:
+            fix = Fix('write "cosine_similarity"', partial(_write, given, "cosine_similarity"))
+            yield Finding(given, f'the loss "{name}" is gone', fix)
+        elif name == "cosine_proximity" and near_keras(module):
+            why = 'its sign differed between releases; use "cosine_similarity", which is the negative of the similarity'
+            yield Finding(given, f'the loss "{name}" is gone', why_no_fix=why)
+        elif isinstance(name, str) and name in _LOSSES and near_keras(module) and not on_keras2(module):
+            fix = Fix(f'write "{_LOSSES[name]}"', partial(_write, given, _LOSSES[name]))
+            yield Finding(given, f'Keras 3 has no loss named "{name}"', fix)
 
 
 def _positions(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
@@ -104,7 +124,16 @@ def _has_rows_and_columns(module: Module, call: ast.Call) -> bool:
     """Keras 1's `Conv2D(filters, rows, columns)`, which Keras 2.2 took for granted without a Keras 2 keyword."""
     has_newer_keyword = any(argument(call, name) for name in ("padding", "strides", "data_format"))
     sizes = [constant(module, each) for each in call.args[1:]]
-    return len(sizes) == 2 and all(isinstance(size, int) for size in sizes) and not has_newer_keyword
+    is_keras1 = any(each.arg in keras_arguments.keras1_keywords("layers.Conv2D") for each in call.keywords)
+    are_numbers = all(isinstance(size, int) or (size is None and is_keras1) for size in sizes)
+    return len(sizes) == 2 and are_numbers and not has_newer_keyword
+
+
+def _has_shape_first(module: Module, call: ast.Call) -> bool:
+    is_shape = call.args and (
+        isinstance(value_of(module, call.args[0]), ast.Tuple | ast.List) or argument(call, "name")
+    )
+    return bool(is_shape and base_homes(module, module.enclosing(call, ast.ClassDef)))
 
 
 def _has_name_first(module: Module, call: ast.Call) -> bool:
@@ -118,6 +147,19 @@ def _has_name_first(module: Module, call: ast.Call) -> bool:
         case ast.Call(func=ast.Attribute(attr="format")):
             return True
     return isinstance(constant(module, first), str) or argument(call, "shape") is not None
+
+
+def _pass_data_format(call: ast.Call, ordering: ast.expr, edit: Editor) -> None:
+    known = {**keras_arguments.DATA_FORMATS, "default": None}
+    value = str(constant(edit.module, ordering))
+    if value not in known:
+        raise CannotFix('pass data_format=, which is "channels_last" for "tf" and "channels_first" for "th"')
+    rename(call, "dim_ordering", "data_format", edit)
+    edit.replace(ordering, edit.string(data_format) if (data_format := known[value]) else "None")
+
+
+def _write(node: ast.expr, value: str, edit: Editor) -> None:
+    edit.replace(node, edit.string(value))
 
 
 def _unslash(literals: list[ast.Constant], edit: Editor) -> None:

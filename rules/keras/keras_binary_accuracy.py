@@ -1,4 +1,4 @@
-"""The "accuracy" of a TF1-era multi-label model is now another metric."""
+"""The "accuracy" of a TF1-era model is now another metric than its loss chose."""
 
 import ast
 from collections.abc import Iterator
@@ -6,30 +6,42 @@ from functools import partial
 
 from tf2migrate.edit.keras_imports import spell_home
 from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.keras.keras_conditions import loss_names
+from tf2migrate.facts.keras.keras_sites import items
 from tf2migrate.facts.keras.keras_version import in_graph
 from tf2migrate.facts.models.keras_models import compile_calls, output_units, receiver
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import argument, constant
+from tf2migrate.semantic.values import argument, constant, value_of
 
 
 @rule("TFM428", "keras-binary-accuracy")
 def check(module: Module) -> Iterator[Finding]:
     for call in compile_calls(module):
-        metrics = argument(call, "metrics", 2)
-        if constant(module, argument(call, "loss", 1)) != "binary_crossentropy" or not isinstance(metrics, ast.List):
-            continue
-        if (
-            dialect_of(module) is Dialect.TF1
-            and (output_units(module, receiver(call)) or 1) > 1
-            and not in_graph(module)
-        ):
-            for metric in metrics.elts:
-                if constant(module, metric) in ("accuracy", "acc"):
-                    message = (
-                        "with this loss, TF1 counted every label; with several units, TF2 counts only the likeliest"
-                    )
-                    yield Finding(metric, message, Fix("use BinaryAccuracy", partial(_name_metric, metric)))
+        named = [
+            each
+            for each in items(module, argument(call, "metrics", 2))
+            if constant(module, each) in ("accuracy", "acc")
+        ]
+        chosen = _chosen_by_loss(module, call) if named and dialect_of(module) is Dialect.TF1 else None
+        for metric in named if chosen else ():
+            message = f"TF1 chose {chosen} for this loss; now the choice goes by the output's width"
+            yield Finding(metric, message, Fix(f"use {chosen}", partial(_name_metric, metric, chosen)))
 
 
-def _name_metric(metric: ast.expr, edit: Editor) -> None:
-    edit.wrap(metric, f"{spell_home(edit, 'metrics.BinaryAccuracy', metric)}(name=", ")")
+def _chosen_by_loss(module: Module, call: ast.Call) -> str | None:
+    """The metric that TF1 took, where today's Keras may take another."""
+    losses = set(loss_names(module, call))
+    # In graph mode Keras still goes by the loss, if that is its own.
+    loss = argument(call, "loss", 1)
+    called = (getattr(loss, "func", call), *(value_of(module, each) for each in items(module, loss)))
+    if in_graph(module) and not any((module.symbol(each) or "").startswith("tf1_support.") for each in called):
+        return None
+    if losses == {"binary_crossentropy"} and output_units(module, receiver(call)) != 1:
+        return "BinaryAccuracy"
+    return "SparseCategoricalAccuracy" if losses == {"sparse_categorical_crossentropy"} and in_graph(module) else None
+
+
+def _name_metric(metric: ast.expr, chosen: str | None, edit: Editor) -> None:
+    name = edit.string("acc") if in_graph(edit.module) else edit.module.text(metric)
+    edit.claim(metric)
+    edit.replace(metric, f"{spell_home(edit, f'metrics.{chosen}', metric)}(name={name})")

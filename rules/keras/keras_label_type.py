@@ -1,7 +1,6 @@
 """A loss or metric function of the program's own now gets integer labels uncast."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,19 +10,23 @@ from tf2migrate.facts.models.keras_models import compile_calls
 from tf2migrate.facts.models.keras_uses import near_keras
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.flow import origins
-from tf2migrate.semantic.values import argument, constant
+from tf2migrate.semantic.values import argument, constant, dotted
 
-_INTEGER_TYPE = re.compile(r"""(?:\w+\.|['"])?u?int\d*['"]?$""")
-_HANDLES_TYPES = re.compile(r"cast\(|to_float\(|argmax\(|one_hot\(|sparse|gather")
+_HANDLES_TYPES = ("cast", "to_float", "argmax", "one_hot", "sparse", "gather")
 
 
 @rule("TFM413", "keras-label-type")
 def check(module: Module) -> Iterator[Finding]:
     for function in dict.fromkeys(_uncast_functions(module)):
-        is_plain = len(function.args.args) == 2 and not _HANDLES_TYPES.search(module.text(function))
+        is_plain = len(function.args.args) == 2 and not _handles_types(function)
         if is_plain and _has_integer_labels(module) and not in_graph(module):
             message = f"TF1 gave {function.name} its labels as floats; now they stay integers, and arithmetic raises"
             yield Finding(function.args.args[0], message, Fix("cast the labels", partial(_cast, function)))
+
+
+def _handles_types(function: ast.FunctionDef) -> bool:
+    called = (dotted(node.func) or "" for node in ast.walk(function) if isinstance(node, ast.Call))
+    return any(word in name.rpartition(".")[2] for name in called for word in _HANDLES_TYPES)
 
 
 def _uncast_functions(module: Module) -> Iterator[ast.FunctionDef]:
@@ -48,10 +51,14 @@ def _is_integer_array(module: Module, made: ast.expr) -> bool:
         return False
     kind = argument(made, "dtype", {"astype": 0, "array": 1}.get(made.func.attr))
     if kind:
-        return _INTEGER_TYPE.match(module.text(kind)) is not None
+        return str(dotted(kind) or constant(module, kind)).rpartition(".")[2].startswith(("int", "uint"))
     if module.called(made) == "numpy.array" and made.args:
-        return re.fullmatch(r"[\[\], \d-]+", str(constant(module, made.args[0]))) is not None
+        return _holds_integers(constant(module, made.args[0]))
     return made.func.attr == "randint"
+
+
+def _holds_integers(value: object) -> bool:
+    return all(map(_holds_integers, value)) if isinstance(value, list) else type(value) is int
 
 
 def _cast(function: ast.FunctionDef, edit: Editor) -> None:

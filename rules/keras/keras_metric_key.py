@@ -1,7 +1,6 @@
 """A history, log or monitor is read under a key that Keras no longer gives it."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -15,11 +14,9 @@ from tf2migrate.facts.models.keras_metric_keys import (
     keys_listed,
     keys_read,
 )
-from tf2migrate.facts.models.keras_uses import near_keras, program_has
+from tf2migrate.facts.models.keras_uses import near_keras
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
-
-_CHANGES_RATE = re.compile(r"ReduceLROnPlateau|LearningRateScheduler")
-_LOGS_OWN_RATE = re.compile(r"""\[['"]lr['"]\]\s*=|['"]lr['"]\s*:|def lr\b""")
 
 
 @rule("TFM410", "keras-metric-key")
@@ -56,7 +53,8 @@ def _is_read_or_given(module: Module, name: str, old: str) -> bool:
 
 
 def _is_rate_renamed(module: Module) -> bool:
-    if not program_has(module, _CHANGES_RATE) or program_has(module, _LOGS_OWN_RATE) or not near_keras(module):
+    changes_rate = program_says(module, "ReduceLROnPlateau", "LearningRateScheduler")
+    if not changes_rate or program_says(module, "['lr']=", "def lr") or not near_keras(module):
         return False
     return "learning_rate" not in module.memo(keys_read) and not on_keras2(module)
 

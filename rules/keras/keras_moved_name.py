@@ -6,7 +6,7 @@ from functools import partial
 
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api
-from tf2migrate.edit.keras_imports import merge, merges, repoint, spell
+from tf2migrate.edit.keras_imports import import_lazily, merge, merges, repoint, spell
 from tf2migrate.facts.keras import keras_names
 from tf2migrate.facts.keras.keras_names import CUDNN, DIM_ORDERING, destination, is_unused
 from tf2migrate.facts.keras.keras_version import in_graph, is_keras2
@@ -14,10 +14,10 @@ from tf2migrate.facts.models.keras_session import session_setups
 from tf2migrate.facts.models.keras_uses import STANDALONE, TF_KERAS, Use, keras_uses
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
+from tf2migrate.semantic.scopes import bound_name
 
 _ADVICE = {
-    "wrappers.scikit_learn": "the scikeras package has its successors, which take model= for build_fn=",
-    "multi_gpu_model": "build and compile the model under tf.distribute.MirroredStrategy().scope()",
     "HDF5Matrix": "read the file with h5py, in a keras.utils.Sequence or a tf.data.Dataset",
     "mixed_precision": "use keras.mixed_precision.set_global_policy and LossScaleOptimizer",
     "export_saved_model": "use model.export(folder)",
@@ -26,7 +26,7 @@ _ADVICE = {
 
 @rule("TFM403", "keras-moved-name")
 def check(module: Module) -> Iterator[Finding]:
-    uses = [use for use in keras_uses(module) if not _has_own_rule(module, use) and not is_guarded(module, use.node)]
+    uses = [use for use in keras_uses(module) if not _has_own_rule(module, use) and not _has_fallback(module, use)]
     if not uses:
         return
     through = keras_names.uses_by_alias(module)
@@ -40,6 +40,11 @@ def check(module: Module) -> Iterator[Finding]:
                 )
             elif target is None and not through.get(alias):
                 yield _gone(use)
+            elif (target is None or _is_dead_module(module, use)) and (
+                places := _rare_places(module, alias, through[alias])
+            ):
+                fix = Fix("import it only where it is used", partial(import_lazily, alias, places))
+                yield Finding(alias, f"{use.spelled} can't be imported, which stops the whole program", fix)
             elif target and target != _present(use):
                 moves.setdefault(module.statement(alias), {})[alias] = target
     hosts = merges(module, moves)
@@ -57,11 +62,48 @@ def check(module: Module) -> Iterator[Finding]:
             yield Finding(use.node, f"{use.spelled} has moved", Fix(f"use {shown}", partial(_respell, use, target)))
 
 
+def _has_fallback(module: Module, use: Use) -> bool:
+    """Whether the name is guarded by something other than an import that fails as well."""
+    attempt = module.parent(module.statement(use.node))
+    if (
+        not is_guarded(module, use.node)
+        or not isinstance(attempt, ast.Try)
+        or module.statement(use.node) not in attempt.body
+    ):
+        return is_guarded(module, use.node)
+    fallbacks = [statement for handler in attempt.handlers for statement in handler.body]
+    dead = {module.statement(each.node) for each in keras_uses(module) if _target(module, each) != _present(each)}
+    return not all(isinstance(each, ast.Import | ast.ImportFrom) and each in dead for each in fallbacks)
+
+
+def _is_dead_module(module: Module, use: Use) -> bool:
+    """A module that can't be imported, and stays only for names that have no successor."""
+    members = keras_names.uses_by_alias(module).get(use.node, [])  # type: ignore[arg-type]
+    return (
+        _target(module, use) != _present(use) and bool(members) and not any(_target(module, each) for each in members)
+    )
+
+
+def _rare_places(module: Module, alias: ast.alias, uses: list[Use]) -> list[ast.stmt]:
+    """The statements that use a top-level import, if all of them are in a function or a branch."""
+    places = list(dict.fromkeys(module.statement(use.node) for use in uses))
+    is_lent = module.project.graph.is_imported_from(module.path, bound_name(alias)) or alias.name == "*"
+    at_top = [statement in module.tree.body for statement in (module.statement(alias), *places)]
+    is_elif = any(isinstance(place, ast.If) for place in places)
+    return places if at_top[0] and not any(at_top[1:]) and not is_lent and not is_elif else []
+
+
 def _has_own_rule(module: Module, use: Use) -> bool:
+    if use.name == "layers.merge" and (module.call_of(use.node) or _is_called(module, use.node)):
+        return True
     is_used = not (isinstance(use.node, ast.alias) and is_unused(module, use.node))
     if use.home == "backend.set_session":
         return is_used and bool(session_setups(module)) and not in_graph(module)
     return is_used and (use.home in CUDNN or use.name in DIM_ORDERING)
+
+
+def _is_called(module: Module, node: ast.AST) -> bool:
+    return isinstance(node, ast.alias) and node.name != "*" and any(map(module.call_of, module.uses(node)))
 
 
 def _present(use: Use) -> str:
@@ -84,6 +126,12 @@ def _import_target(module: Module, use: Use, members: list[Use]) -> str | None:
     assert isinstance(use.node, ast.alias)
     entry, target = keras_table.lookup(use.name), _target(module, use)
     if entry is None or not entry.is_module or not use.name:
+        return target
+    if (
+        target
+        and target.startswith(SUPPORT_PACKAGE)
+        and (isinstance(module.parent(use.node), ast.ImportFrom) or use.node.asname)
+    ):
         return target
     if isinstance(module.parent(use.node), ast.Import) and not use.node.asname:
         return target if target == _present(use) else use.root.partition(".")[0]

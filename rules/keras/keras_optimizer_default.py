@@ -8,6 +8,7 @@ from tf2migrate.edit.keras_calls import add, drop, rename
 from tf2migrate.edit.keras_imports import spell_home, use_legacy_optimizer
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras import keras_optimizers
+from tf2migrate.facts.keras.keras_conditions import trains_embedding
 from tf2migrate.facts.keras.keras_optimizer_uses import shared_optimizers
 from tf2migrate.facts.keras.keras_optimizers import STANDALONE_DEFAULTS, is_legacy, is_standalone
 from tf2migrate.facts.keras.keras_version import in_graph, is_keras2, on_keras2
@@ -15,8 +16,8 @@ from tf2migrate.facts.models.keras_uses import Use, near_keras
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, doubts, rule
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
-_EPSILON_MOVED = "RMSprop now adds epsilon under the square root, which damps small gradients far more"
-_OTHER_FORMULA = ("Nadam", "RMSprop")
+_EMPTY_ACCUMULATOR = "initial_accumulator_value=0.0"
+_OTHER_FORMULA = ("Adagrad", "Nadam", "RMSprop")
 
 
 @rule("TFM423", "keras-optimizer-default")
@@ -47,7 +48,7 @@ def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Findi
         yield Finding(norm, "Keras 2.2 clipped all gradients together; clipnorm= now clips each by itself", fix)
     if is_keras2(module, use):
         is_shared = call in shared_optimizers(module)
-        needs_legacy = in_graph(module) or is_shared or (is_tf1 and name in _OTHER_FORMULA)
+        needs_legacy = in_graph(module) or is_shared or (is_tf1 and _takes_other_steps(module, name))
         if needs_legacy and not is_legacy(use):
             problem = "doesn't work in graph mode" if in_graph(module) else "takes other steps than it did"
             problem = "can train only one model" if is_shared else problem
@@ -56,19 +57,26 @@ def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Findi
                 f"today's {name} {problem}",
                 Fix("use the legacy one", partial(use_legacy_optimizer, use, name)),
             )
-    elif is_tf1 and name == "RMSprop" and len(call.args) < 3 and not has_star_arguments(call):
-        is_plain = not argument(call, "momentum") and not argument(call, "centered")
-        if is_plain and not (isinstance(epsilon, ast.BinOp) and isinstance(epsilon.op, ast.Pow)):
-            yield Finding(call, _EPSILON_MOVED, Fix("square epsilon", partial(_square_epsilon, call, epsilon)))
 
 
 def _named(module: Module, node: ast.expr, name: str) -> Iterator[Finding]:
     lost = STANDALONE_DEFAULTS.get(name, {}) if is_standalone(module) else {}
+    if name == "Adagrad" and not lost and dialect_of(module) is Dialect.TF1:
+        fix = Fix("make the optimizer with its old settings", partial(_construct, node, name, _EMPTY_ACCUMULATOR))
+        yield Finding(node, f"named by a string, Adagrad had {_EMPTY_ACCUMULATOR}, and now has 0.1", fix)
+        return
     if dialect_of(module) is not Dialect.TF1:
         yield from doubts(module, node, _describe(name, lost)) if lost else ()
-    elif lost or (name in _OTHER_FORMULA and not (on_keras2(module) and in_graph(module))):
-        message = _describe(name, lost) if lost else _EPSILON_MOVED if name == "RMSprop" else "Nadam's formula changed"
-        yield Finding(node, message, Fix("make the optimizer with its old settings", partial(_construct, node, name)))
+    elif lost or (on_keras2(module) and not in_graph(module) and _takes_other_steps(module, name)):
+        message = _describe(name, lost) if lost else f"today's {name} takes other steps than it did"
+        yield Finding(
+            node, message, Fix("make the optimizer with its old settings", partial(_construct, node, name, ""))
+        )
+
+
+def _takes_other_steps(module: Module, name: str) -> bool:
+    """tf.keras's optimizers also left the rows of an embedding alone that a batch didn't use."""
+    return name in _OTHER_FORMULA or (name != "Adam" and not is_standalone(module) and trains_embedding(module))
 
 
 def _lost_defaults(call: ast.Call, name: str) -> dict[str, str]:
@@ -84,15 +92,6 @@ def _describe(name: str, lost: dict[str, str]) -> str:
     return f"standalone Keras 2.2 gave {name} {listed}, which is no longer the default"
 
 
-def _square_epsilon(call: ast.Call, epsilon: ast.expr | None, edit: Editor) -> None:
-    if epsilon is None:
-        edit.add_argument(call, "epsilon=1e-7**2")
-    elif isinstance(epsilon, ast.Constant | ast.Name | ast.Attribute):
-        edit.wrap(epsilon, "", "**2")
-    else:
-        edit.wrap(epsilon, "(", ") ** 2")
-
-
-def _construct(node: ast.expr, name: str, edit: Editor) -> None:
-    """The next pass gives the call its settings."""
-    edit.replace(node, f"{spell_home(edit, f'optimizers.{name}', node)}()")
+def _construct(node: ast.expr, name: str, arguments: str, edit: Editor) -> None:
+    """The next pass gives the call its other settings."""
+    edit.replace(node, f"{spell_home(edit, f'optimizers.{name}', node)}({arguments})")

@@ -1,7 +1,6 @@
 """A method or attribute of Keras models, optimizers or the backend is gone."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,25 +10,34 @@ from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_model_causes import FEEDING_METHODS, WORKER_DEFAULTS, is_fed_model
 from tf2migrate.facts.keras.keras_names import DIM_ORDERING
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
+from tf2migrate.facts.models.keras_arguments import DATA_FORMATS
 from tf2migrate.facts.models.keras_models import (
     base_homes,
     classes_of,
+    is_layer,
     is_model,
     is_optimizer,
+    makes_layer,
     output_units,
     overrides,
     receiver,
     removed_method_calls,
 )
-from tf2migrate.facts.models.keras_uses import all_keras_calls, keras_calls, near_keras, program_has
+from tf2migrate.facts.models.keras_uses import all_keras_calls, keras_calls, near_keras
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.values import argument, constant, dotted, has_star_arguments, value_of
 
 _FIT_GENERATOR = ("x", "steps_per_epoch", "epochs", "verbose", "callbacks", "validation_data", "validation_steps")
-_DATA_FORMATS = {"tf": "channels_last", "th": "channels_first"}
-_ASKS_FOR_KERAS_SHAPE = re.compile(r"""_keras_shape(?:['"]| =)""")
-_COUNTS_SAMPLES = ("samples_per_epoch", "nb_val_samples", "val_samples")
+_COUNTS_SAMPLES = {"samples_per_epoch": "steps_per_epoch", "nb_val_samples": "validation_steps", "val_samples": "steps"}
+_KERAS1_KEYWORDS = {
+    "nb_epoch": "epochs",
+    "nb_worker": "workers",
+    "pickle_safe": "use_multiprocessing",
+    "max_q_size": "max_queue_size",
+}
 
 
 @rule("TFM405", "keras-removed-method")
@@ -43,6 +51,8 @@ def check(module: Module) -> Iterator[Finding]:
             _learning_rate,
             _metric_resets,
             _keras_shapes,
+            _renamed_layers,
+            _next_batches,
             _dimension_values,
             _dim_ordering,
         ):
@@ -63,7 +73,7 @@ def _model_methods(module: Module) -> Iterator[Finding]:
             successor = name.removesuffix("_generator")
             yield Finding(call, f"{name} is gone", Fix(f"call {successor}", partial(_call_successor, call, successor)))
     for call in module.method_calls("_make_predict_function"):
-        if isinstance(statement := module.parent(call), ast.Expr) and "disable_" not in module.source.text:
+        if isinstance(statement := module.parent(call), ast.Expr) and not in_graph(module):
             fix = Fix("remove the call", lambda edit, statement=statement: edit.remove(statement))  # type: ignore[misc]
             yield Finding(call, "_make_predict_function is gone; predict prepares itself", fix)
 
@@ -72,13 +82,35 @@ def _model_keywords(module: Module) -> Iterator[Finding]:
     for call in module.method_calls(*FEEDING_METHODS):
         for keyword in call.keywords:
             name = keyword.arg
-            if name == "nb_epoch" and is_fed_model(module, call):
-                yield Finding(keyword, "nb_epoch= is gone", Fix("pass epochs=", partial(rename, call, name, "epochs")))
+            if name in _KERAS1_KEYWORDS and is_fed_model(module, call):
+                new = _KERAS1_KEYWORDS[name]
+                yield Finding(keyword, f"{name}= is gone", Fix(f"pass {new}=", partial(rename, call, name, new)))
             elif name in _COUNTS_SAMPLES and is_fed_model(module, call):
-                why = "Keras 2.2 divided it by the generator's batch_size, if it had one; pass that number of steps"
-                yield Finding(keyword, f"{name}= is gone", why_no_fix=why)
+                yield Finding(keyword, f"{name}= is gone", Fix("pass steps", partial(_count_steps, call, keyword)))
+            elif name == "class_weight" and _is_no_dictionary(module, keyword.value) and is_fed_model(module, call):
+                message = "Keras ignored a class_weight that isn't a dictionary, and now raises"
+                yield Finding(keyword, message, Fix("leave it out", partial(drop, call, keyword)))
             elif _is_needless(module, keyword) and is_fed_model(module, call) and not on_keras2(module):
                 yield Finding(keyword, f"Keras 3 refuses {name}=", Fix("leave it out", partial(drop, call, keyword)))
+
+
+def _count_steps(call: ast.Call, keyword: ast.keyword, edit: Editor) -> None:
+    """As Keras 2.2 read them: only samples_per_epoch was divided, and only by a generator's own batch_size."""
+    name, data = keyword.arg or "", argument(call, "generator", 0) or argument(call, "x")
+    if name == "samples_per_epoch":
+        made = data and value_of(edit.module, data)
+        found = edit.module.definition(made.func) if isinstance(made, ast.Call) else None
+        if data and dotted(data) and not (found and isinstance(found[1], ast.FunctionDef)):
+            divisor = f"getattr({dotted(data)}, {edit.string('batch_size')}, 1)"
+            edit.wrap(keyword.value, *(("", f" // {divisor}") if dotted(keyword.value) else ("(", f") // {divisor}")))
+        elif not found or not isinstance(found[1], ast.FunctionDef):
+            raise CannotFix("Keras 2.2 divided it by the generator's batch_size, if it had one; pass that many steps")
+    rename(call, name, _COUNTS_SAMPLES[name], edit)
+
+
+def _is_no_dictionary(module: Module, weights: ast.expr) -> bool:
+    is_array = (module.called(value_of(module, weights)) or "").endswith(".compute_class_weight")
+    return (is_array or isinstance(constant(module, weights), str)) and written_for_keras2(module)
 
 
 def _is_needless(module: Module, keyword: ast.keyword) -> bool:
@@ -112,12 +144,36 @@ def _metric_resets(module: Module) -> Iterator[Finding]:
 
 def _keras_shapes(module: Module) -> Iterator[Finding]:
     for node in module.attributes("_keras_shape"):
-        if isinstance(node.ctx, ast.Load) and not program_has(module, _ASKS_FOR_KERAS_SHAPE):
-            yield Finding(node, "_keras_shape is gone", Fix("call int_shape", partial(_use_int_shape, node)))
+        if isinstance(node.ctx, ast.Load) and not program_says(module, "'_keras_shape'", "._keras_shape="):
+            yield Finding(node, "_keras_shape is gone", Fix("read its shape", partial(_use_int_shape, node)))
+
+
+def _renamed_layers(module: Module) -> Iterator[Finding]:
+    for node in module.attributes("name"):
+        if not isinstance(node.ctx, ast.Store):
+            continue
+        bases = base_homes(module, module.enclosing(node, ast.ClassDef)) if dotted(node.value) == "self" else ()
+        is_keras = any(map(makes_layer, bases)) or is_layer(module, node.value) or is_model(module, node.value)
+        if is_keras and on_keras2(module):
+            fix = Fix("set _name", lambda edit, node=node: edit.rename_attribute(node, "_name"))  # type: ignore[misc]
+            yield Finding(node, "on Keras 2 a layer's name can't be set", fix)
+
+
+def _next_batches(module: Module) -> Iterator[Finding]:
+    for call in module.method_calls("next"):
+        made = (getattr(getattr(each, "func", None), "attr", "") for _, each in origins(module, receiver(call)))
+        if any(name.startswith("flow") for name in made) and not call.args and not on_keras2(module):
+            text = f"next({module.text(receiver(call))})"
+            fix = Fix("call next()", lambda edit, call=call, text=text: edit.replace(call, text))  # type: ignore[misc]
+            yield Finding(call, "Keras 3's image iterators have no `next` method", fix)
 
 
 def _use_int_shape(node: ast.Attribute, edit: Editor) -> None:
-    edit.replace(node, f"{spell_home(edit, 'backend.int_shape', node)}({edit.module.text(node.value)})")
+    tensor = edit.module.text(node.value)
+    if on_keras2(edit.module):
+        edit.replace(node, f"{spell_home(edit, 'backend.int_shape', node)}({tensor})")
+    else:  # where int_shape refuses a symbolic tensor
+        edit.replace(node, f"tuple({tensor}.shape)")
 
 
 def _dimension_values(module: Module) -> Iterator[Finding]:
@@ -175,10 +231,10 @@ def _use_variable_method(call: ast.Call, method: str, edit: Editor) -> None:
 def _use_data_format(call: ast.Call, name: str, edit: Editor) -> None:
     comparison = edit.module.parent(call)
     sides = [comparison.left, *comparison.comparators] if isinstance(comparison, ast.Compare) else []
-    literals = [each for each in (*call.args, *sides) if isinstance(each, ast.Constant) and each.value in _DATA_FORMATS]
+    literals = [each for each in (*call.args, *sides) if isinstance(each, ast.Constant) and each.value in DATA_FORMATS]
     if len(literals) != 1:
         raise CannotFix('use image_data_format(), which says "channels_last" for "tf" and "channels_first" for "th"')
-    edit.replace(literals[0], edit.string(_DATA_FORMATS[str(literals[0].value)]))
+    edit.replace(literals[0], edit.string(DATA_FORMATS[str(literals[0].value)]))
     if isinstance(call.func, ast.Attribute):
         edit.rename_attribute(call.func, call.func.attr.replace("dim_ordering", "data_format"))
     else:

@@ -7,6 +7,7 @@ from functools import partial
 from tf2migrate.edit.retrace import decorate
 from tf2migrate.facts.keras.keras_version import on_keras2
 from tf2migrate.facts.models.keras_models import base_homes, holds_layers
+from tf2migrate.facts.models.keras_uses import called_home
 from tf2migrate.rule import Finding, Fix, Module, rule
 
 _OWNERS = {"Layer", "Model", "layers.Layer", "models.Model"}
@@ -36,6 +37,10 @@ def _builds_by_running_call(module: Module, owner: ast.ClassDef) -> bool:
     is_direct = all(module.keras_symbol(base) for base in owner.bases) and base_homes(module, owner) & _OWNERS
     if not is_direct or any(getattr(item, "name", None) in ("build", "compute_output_shape") for item in owner.body):
         return False
-    text = module.text(owner)
-    may_have_built = any(sign in text for sign in (".build(", ".built", "Input(", "input_shape", "applications."))
-    return holds_layers(module, owner) and not may_have_built
+    return holds_layers(module, owner) and not any(_may_build(module, node) for node in ast.walk(owner))
+
+
+def _may_build(module: Module, node: ast.AST) -> bool:
+    word = getattr(node, "attr", None) or getattr(node, "arg", None)
+    home = called_home(module, node)
+    return word in ("build", "built", "input_shape") or home.endswith("Input") or home.startswith("applications.")

@@ -8,8 +8,9 @@ from tf2migrate.edit.keras_imports import switch_to_tensorflow_keras, switch_to_
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras import keras_version
 from tf2migrate.facts.keras.keras2_causes import first_cause
+from tf2migrate.facts.keras.keras_names import movable_imports
 from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, VARIABLE, loads_tensorflow, sets_variable, stays_for
-from tf2migrate.facts.models.keras_uses import KERAS2, STANDALONE, keras_uses
+from tf2migrate.facts.models.keras_uses import KERAS2
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, Stage, rule
 from tf2migrate.semantic.reach import scripts_of
 from tf2migrate.semantic.syntax import position
@@ -21,7 +22,7 @@ def check(module: Module) -> Iterator[Finding]:
     if not imports:
         return
     lacks_variable = not _is_variable_set(module)
-    standalone = [use.node for use in keras_uses(module) if use.root == STANDALONE and isinstance(use.node, ast.alias)]
+    standalone = movable_imports(module)
     line = keras_version.keras2_line(module) if lacks_variable or standalone else None
     if line is None:
         return

@@ -52,7 +52,7 @@ def test_a_new_import_goes_above_the_support_package(project):
     program = project("""
         from keras.layers.recurrent import LSTM
         from keras.models import Sequential
-        Sequential([LSTM(1)]).compile("adagrad", "mse")
+        Sequential([LSTM(1)]).compile("adadelta", "mse")
     """)
     program.fix()
     lines = program.read().splitlines()

@@ -8,6 +8,8 @@ import re
 from tf2migrate.edit.editor import Editor
 from tf2migrate.edit.imports import last_of_imports
 from tf2migrate.facts.models.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
+from tf2migrate.facts.packaging.support_location import support_package
+from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import V1, is_under
 from tf2migrate.semantic.scopes import bound_name
@@ -73,11 +75,11 @@ def repoint(edit: Editor, statement: ast.Import | ast.ImportFrom, targets: dict[
     by_package: dict[str, list[str]] = {}
     for alias, target in targets.items():
         package, _, leaf = (f"{target}.*" if alias.name == "*" else target).rpartition(".")
-        bound = bound_name(alias)
+        package, bound = _located(edit.module, package), bound_name(alias)
         by_package.setdefault(package, []).append(leaf if leaf == bound else f"{leaf} as {bound}")
     moves_whole = len(targets) == len(statement.names)
     if isinstance(statement, ast.ImportFrom) and (home := _whole_move(statement, targets)):
-        _set_module(edit, statement, home)
+        _set_module(edit, statement, _located(edit.module, home))
         return
     code = "\n".join(
         f"from {package} import {', '.join(names)}" if package else "\n".join(f"import {name}" for name in names)
@@ -88,6 +90,20 @@ def repoint(edit: Editor, statement: ast.Import | ast.ImportFrom, targets: dict[
     else:
         edit.remove_import(*targets)
         edit.insert_after(statement, code)
+
+
+def import_lazily(alias: ast.alias, places: list[ast.stmt], edit: Editor) -> None:
+    statement = edit.module.statement(alias)
+    start = f"from {statement.module} import" if isinstance(statement, ast.ImportFrom) else "import"
+    edit.remove_import(alias)
+    for place in places:
+        edit.insert_before(place, f"{start} {edit.module.text(alias)}")
+
+
+def _located(module: Module, package: str) -> str:
+    if not is_under(package, SUPPORT_PACKAGE):
+        return package
+    return support_package(module.project, module.path) + package.removeprefix(SUPPORT_PACKAGE)
 
 
 def merges(module: Module, moves: dict[ast.stmt, dict[ast.alias, str]]) -> dict[ast.stmt, ast.stmt]:

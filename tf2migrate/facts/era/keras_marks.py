@@ -72,8 +72,12 @@ def _tf1_marks(module: Module, uses: list[Use]) -> Iterator[ast.AST]:
         renames = keras1_keywords(use.home) if call.keywords else {}
         yield from (keyword for keyword in call.keywords if keyword.arg in renames)
     for call in module.method_calls("fit", "fit_generator"):
-        if argument(call, "nb_epoch") and keras_models.is_model(module, keras_models.receiver(call)):
+        if (argument(call, "nb_epoch") or argument(call, "samples_per_epoch")) and keras_models.is_model(
+            module, keras_models.receiver(call)
+        ):
             yield call
+    yield from (use.node for use, _ in all_keras_calls(module) if use.name == "layers.merge")
+    yield from (node for node in module.attributes("_keras_shape") if isinstance(node.ctx, ast.Load))
     for node in module.attributes("validation_data"):
         bases = keras_models.base_homes(module, self_class(module, node.value))
         if any(base.startswith("callbacks.") for base in bases) and not any(

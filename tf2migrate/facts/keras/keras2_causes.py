@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from tf2migrate.api import keras_table
 from tf2migrate.facts.era.dialect import Dialect, dialect_of, runs_eagerly, runs_in_graph
 from tf2migrate.facts.graphs.freezes import serves_only_a_freeze
 from tf2migrate.facts.keras import keras_batch_norm, keras_names
+from tf2migrate.facts.keras.keras_differences import measured_causes
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_files import file_causes
+from tf2migrate.facts.keras.keras_insides import captured_tensor, inside_use
 from tf2migrate.facts.keras.keras_model_causes import model_causes
 from tf2migrate.facts.keras.keras_optimizers import optimizer_causes
 from tf2migrate.facts.models.keras_arguments import argument_causes
@@ -20,14 +21,13 @@ from tf2migrate.facts.models.keras_models import trains
 from tf2migrate.facts.models.keras_session import session_setups
 from tf2migrate.facts.models.keras_training import mismatches
 from tf2migrate.facts.models.keras_uses import (
-    IMPORTS_KERAS2,
     Cause,
     Use,
     keras_calls,
     keras_uses,
     near_keras,
-    program_has,
 )
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.facts.versions.version_checks import is_spared
 from tf2migrate.semantic.module import Module
@@ -49,12 +49,12 @@ BUILT_ON_KERAS2 = (
 )
 _NEEDS_NO_KERAS = ("tensorflow.contrib.seq2seq.sequence_loss", "tensorflow.python.layers.utils")
 _MAKES_NO_TENSORS = ("", "__version__", "datasets", "preprocessing", "utils")
-_LOADS_WEIGHTS = re.compile(r"(?:load|set)_weights")
 
 
 def needs_graph(module: Module) -> Cause | None:
     """What in this file's use of Keras needs eager execution off."""
-    return graph_use(module) or keras_batch_norm.frozen_in_ready_model(module) or _forced_phase(module)
+    kinds = (graph_use, inside_use, captured_tensor, keras_batch_norm.frozen_in_ready_model, _forced_phase)
+    return next(filter(None, (find(module) for find in kinds)), None)
 
 
 def _forced_phase(module: Module) -> Cause | None:
@@ -74,11 +74,12 @@ def first_cause(module: Module) -> Cause | None:
 
 def causes(module: Module) -> Iterator[Cause]:
     yield from _tf1_layers(module)
-    if not near_keras(module) or program_has(module, IMPORTS_KERAS2):
+    if not near_keras(module) or program_says(module, "import tf_keras"):
         return
     yield from filter(None, [needs_graph(module)])
     yield from _keras_in_graph(module)
-    for find in (_removed_names, _changed_training, optimizer_causes, argument_causes, model_causes, file_causes):
+    kinds = (_removed_names, _changed_training, optimizer_causes, argument_causes, model_causes, file_causes)
+    for find in (*kinds, measured_causes):
         yield from (cause for cause in find(module) if not is_guarded(module, cause.node))
 
 
@@ -108,7 +109,7 @@ def _removed_names(module: Module) -> Iterator[Cause]:
         ):
             continue
         if use.home in keras_names.CUDNN:
-            if program_has(module, _LOADS_WEIGHTS):
+            if program_says(module, "load_weights", "set_weights"):
                 yield Cause(use.node, "loading CuDNN weights", "works only on Keras 2")
         elif _goes_with_another_fix(module, use):
             continue

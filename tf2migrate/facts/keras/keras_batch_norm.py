@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
@@ -16,18 +15,19 @@ from tf2migrate.facts.models.keras_uses import (
     all_keras_calls,
     keras_calls,
     keras_uses,
-    program_has,
 )
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
 BATCH_NORM = "layers.BatchNormalization"
-_FREEZES = re.compile(r"\.trainable\s*=\s*(?!True\b|=)\w")
-_MAY_SET_WEIGHTS = re.compile(
-    r"(?:load|set)_weights|load_model|restore\(|\.assign\(|\.trainable\s*=(?!\s*False)|weights\s*=|preset"
-)
-_CHOOSES_MODE = re.compile(r"training\s*=")
+_SETS_WEIGHTS = ("load_weights", "set_weights", "load_model", ".restore(", ".assign(", "weights=", "from_preset")
 _IMAGE_LAYERS = ("layers.Conv2D", "layers.Convolution2D", "layers.Conv2DTranspose", "layers.SeparableConv2D")
+
+
+def freezes(module: Module) -> bool:
+    return program_has(module, _may_freeze, "trainable")
 
 
 def frozen_in_tf1(module: Module) -> list[Use]:
@@ -35,7 +35,7 @@ def frozen_in_tf1(module: Module) -> list[Use]:
     uses = [use for use in keras_uses(module) if use.home == BATCH_NORM and not isinstance(use.node, ast.alias)]
     if not uses or dialect_of(module) is not Dialect.TF1 or not trains(module):
         return []
-    return uses if program_has(module, _FREEZES) else [use for use in uses if _may_be_made_frozen(module, use)]
+    return uses if freezes(module) else [use for use in uses if _may_be_made_frozen(module, use)]
 
 
 def frozen_untrained(module: Module) -> list[Use]:
@@ -49,7 +49,7 @@ def frozen_untrained(module: Module) -> list[Use]:
         and not has_star_arguments(call)
     ]
     if found and dialect_of(module) is not Dialect.TF2 and module.settings.from_version != "tf2" and trains(module):
-        return [] if program_has(module, _MAY_SET_WEIGHTS) else found
+        return [] if program_says(module, *_SETS_WEIGHTS) or program_has(module, _may_unfreeze, "trainable") else found
     return []
 
 
@@ -63,7 +63,7 @@ def _is_frozen_from_birth(module: Module, use: Use, layer: ast.Call) -> bool:
     if constant(module, argument(layer, "trainable")) is False:
         return use.root != STANDALONE or _has_old_spelling(module)
     is_frozen = layer in mismatches(module).always_frozen
-    return is_frozen and _has_old_spelling(module) and not program_has(module, _CHOOSES_MODE)
+    return is_frozen and _has_old_spelling(module) and not program_says(module, "training=")
 
 
 def _has_old_spelling(module: Module) -> bool:
@@ -78,7 +78,7 @@ def frozen_in_ready_model(module: Module) -> Cause | None:
     for use, call in all_keras_calls(module):
         is_ready = use.home in LOADERS or (use.home.startswith("applications.") and makes_model(use.home))
         if is_ready and "VGG" not in use.home and dialect_of(module) is Dialect.TF1:
-            if trains(module) and program_has(module, _FREEZES):
+            if trains(module) and freezes(module):
                 return Cause(call, "frozen batch normalization", "uses TF1's batch statistics only in graph mode")
             break
     return None
@@ -96,3 +96,16 @@ def _may_be_made_frozen(module: Module, use: Use) -> bool:
     call = module.call_of(use.node)
     flag = call and argument(call, "trainable")
     return flag is not None and constant(module, flag) is not True
+
+
+def _may_freeze(module: Module) -> bool:
+    return any(flag is not True for flag in _flags(module))
+
+
+def _may_unfreeze(module: Module) -> bool:
+    return any(flag is not False for flag in _flags(module))
+
+
+def _flags(module: Module) -> list[object]:
+    stores = (node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store))
+    return [constant(module, module.assigned(node)) for node in stores]

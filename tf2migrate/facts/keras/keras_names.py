@@ -4,22 +4,39 @@ from __future__ import annotations
 
 import ast
 
-from tf2migrate.api import keras_table
+from tf2migrate.api import keras_table, support_modules
 from tf2migrate.api.keras_table import Api
+from tf2migrate.api.support_modules import PACKAGE
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.models.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.names import V1, is_under
 from tf2migrate.semantic.scopes import bound_name
 
 CUDNN = {"layers.CuDNNGRU": "layers.GRU", "layers.CuDNNLSTM": "layers.LSTM"}
 DIM_ORDERING = ("backend.image_dim_ordering", "backend.set_image_dim_ordering")
+# The support modules that offer what Keras lost, by the start of the old name, and whether they need Keras 2.
+_STAND_INS = {
+    "backend": ("keras_backend", False),
+    "engine.saving": ("keras_saving", True),
+    "engine.topology": ("keras_saving", True),
+    "legacy.interfaces": ("keras_updates", True),
+    "saving.hdf5_format": ("keras_saving", True),
+    "utils": ("keras_devices", False),
+    "wrappers.scikit_learn": ("keras_sklearn", False),
+}
 _BUILDS_MODELS = ("", "Input", "Model", "Sequential", "callbacks", "engine", "layers", "models", "optimizers")
 
 
 def destination(module: Module, use: Use, keras2: bool) -> str | None:
     """The full name to use: the present one if it works, and None if that Keras has nothing for it."""
     present = f"{use.root}.{use.name}".rstrip(".")
+    if is_under(use.name, "backend.tf"):  # the backend's own import
+        return V1 + use.name.removeprefix("backend.tf")
     entry = keras_table.lookup(use.name)
+    if (entry is None or entry.home is None) and (stand_in := _stand_in(use, entry)):
+        offered, needs_keras2 = stand_in
+        return offered if keras2 or not needs_keras2 else None
     if entry is None or use.root not in (STANDALONE, KERAS2, TF_KERAS, V1_KERAS, PRIVATE):
         return present
     rest = use.name.removeprefix(entry.name)
@@ -28,7 +45,7 @@ def destination(module: Module, use: Use, keras2: bool) -> str | None:
         is_helper = use.name.partition(".")[0] not in _BUILDS_MODELS and dialect_of(module) is Dialect.TF2
         if is_helper or entry.home is None:
             return present
-    packages = _packages(use, keras2)
+    packages = _packages(module, use, keras2, entry)
     if packages[0][0] == use.root and entry.is_in(packages[0][1]):
         return present
     for name in (entry.name, entry.home):
@@ -46,10 +63,41 @@ def source_name(module: Module, use: Use) -> str | None:
     return f"{package}.src.{use.name}" if entry and entry.is_in(Api.KERAS2_SOURCE) else None
 
 
-def _packages(use: Use, keras2: bool) -> list[tuple[str, Api]]:
+def _stand_in(use: Use, entry: keras_table.Entry | None) -> tuple[str, bool] | None:
+    name = entry.name if entry else use.name
+    for start, (home, needs_keras2) in _STAND_INS.items():
+        if name == start and start in ("engine.saving", "wrappers.scikit_learn"):
+            return f"{PACKAGE}.{home}", needs_keras2
+        offered = f"{PACKAGE}.{home}.{name.rpartition('.')[2]}"
+        if name.startswith(f"{start}.") and support_modules.offers(offered):
+            return offered + use.name.removeprefix(name), needs_keras2
+    return None
+
+
+def movable_imports(module: Module) -> list[ast.alias]:
+    """The imports from `keras` that work from `tf_keras` too. TFM403 sees to the others."""
+    found = {use.node: use for use in keras_uses(module) if use.root == STANDALONE and isinstance(use.node, ast.alias)}
+    # `import keras.engine` binds the package, whatever it names.
+    missing = (alias for alias, use in found.items() if not _is_in_tf_keras(use))
+    stuck = {
+        module.statement(alias) for alias in missing if alias.asname or isinstance(module.parent(alias), ast.ImportFrom)
+    }
+    return [alias for alias in found if module.statement(alias) not in stuck]
+
+
+def _is_in_tf_keras(use: Use) -> bool:
+    """Whether `tf_keras` has the name, spelled as it is."""
+    entry = keras_table.lookup(use.name)
+    return entry is not None and entry.is_in(Api.KERAS2)
+
+
+def _packages(module: Module, use: Use, keras2: bool, entry: keras_table.Entry) -> list[tuple[str, Api]]:
     """Where to look, the package in use first."""
     root = TF_KERAS if use.root == PRIVATE else use.root
     if keras2:
+        # TFM401 moves the names that tf_keras has; the others go there directly.
+        is_left = root == STANDALONE and not entry.is_in(Api.KERAS2) and module.settings.target_version != "2.15"
+        root = KERAS2 if is_left else root
         own = (root, Api.KERAS2_V1 if root == V1_KERAS else Api.KERAS2)
         return [own, (V1_KERAS, Api.KERAS2_V1), (KERAS2, Api.KERAS2)]
     if root == STANDALONE:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.models.keras_models import TRAINING_METHODS, compile_calls, receiver
-from tf2migrate.facts.models.keras_uses import Use, keras_uses, program_has, use_of
+from tf2migrate.facts.models.keras_uses import Use, keras_uses, use_of
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
+from tf2migrate.semantic.syntax import LOOPS
 from tf2migrate.semantic.values import argument, constant, dotted, value_of, writes
 
 _OLD_KEYWORDS = ("lr", "decay")
-_MOST_STEPS = 6
-_BUILDS_OPTIMIZER = re.compile(r"\.build\([^)]*(?:variables|weights)")
 
 
 class IndirectCall(NamedTuple):
@@ -60,52 +60,18 @@ def _holds_old_keyword(module: Module, options: ast.expr) -> bool:
     return False
 
 
-def _choices(module: Module, node: ast.expr, steps: int = _MOST_STEPS) -> Iterator[Use | None]:
+def _choices(module: Module, node: ast.expr) -> Iterator[Use | None]:
     """The Keras names that the expression may stand for, with None for anything else."""
-    loops = [loop for store in writes(module, node) if (loop := _loop_over(module, store))]
-    inner: list[ast.expr] = []
     match node:
+        case ast.Attribute(value=ast.Call(func=ast.Name(id="super")), attr="__init__"):
+            yield from (use_of(module, base) for base in getattr(module.enclosing(node, ast.ClassDef), "bases", [node]))
+            return
         case _ if use := use_of(module, node):
             yield use
             return
-        case _ if loops:
-            inner = [item for loop in loops for item in _items(module, loop.iter)]
-        case ast.Subscript(value=table) | ast.Call(func=ast.Attribute(value=table, attr="get")):
-            inner = _items(module, table)
-        case ast.IfExp(body=first, orelse=second):
-            inner = [first, second]
-        case ast.Call(func=ast.Name(id="getattr"), args=[package, _]):
-            inner = [package]
-        case ast.Attribute(value=ast.Call(func=ast.Name(id="super")), attr="__init__"):
-            inner = getattr(module.enclosing(node, ast.ClassDef), "bases", [])
-        case ast.Name() | ast.Attribute():
-            inner = [origin for owner, origin in origins(module, node) if owner is module and origin is not node]
-    if not inner or not steps:
-        yield None
-    for each in inner if steps else ():
-        yield from _choices(module, each, steps - 1)
-
-
-def _loop_over(module: Module, store: ast.AST) -> ast.For | ast.comprehension | None:
-    holder = module.parent(store)
-    if isinstance(holder, ast.Tuple) and store is holder.elts[-1]:  # for name, kind in ...
-        holder = module.parent(holder)
-    return holder if isinstance(holder, ast.For | ast.comprehension) else None
-
-
-def _items(module: Module, table: ast.expr) -> list[ast.expr]:
-    """A literal table's values; of (name, value) pairs, the last parts."""
-    while isinstance(table, ast.Call):
-        if isinstance(table.func, ast.Attribute) and table.func.attr in ("items", "values"):
-            table = table.func.value
-        elif dotted(table.func) in ("sorted", "enumerate") and table.args:
-            table = table.args[0]
-        else:
-            break
-    match value_of(module, table):
-        case ast.Dict(values=items) | ast.List(elts=items) | ast.Tuple(elts=items):
-            return [item.elts[-1] if isinstance(item, ast.Tuple) and item.elts else item for item in items]
-    return []
+    for home, made in origins(module, node):
+        is_looked_up = isinstance(made, ast.Call) and dotted(made.func) == "getattr" and made.args
+        yield use_of(module, made.args[0] if is_looked_up else made) if home is module else None  # type: ignore[attr-defined]
 
 
 def shared_optimizers(module: Module) -> set[ast.expr]:
@@ -120,9 +86,46 @@ def _shared_optimizers(module: Module) -> set[ast.expr]:
         given = argument(call, "optimizer", 0)
         if given and dotted(given) and dotted(receiver(call)) in trained:
             served[value_of(module, given)].add(dotted(receiver(call)))
+        for owner, made in origins(module, given) if given and dotted(receiver(call)) in trained else ():
+            if owner is module and isinstance(made, ast.Call) and _compiles_new_models(module, call, made):
+                served[made] |= {"one model", "the next"}
     for call in module.method_calls("apply_gradients"):
         pairs = argument(call, "grads_and_vars", 0)
         if isinstance(pairs, ast.Call) and len(pairs.args) == 2 and dialect_of(module) is Dialect.TF1:
-            served[value_of(module, receiver(call))].add(module.text(value_of(module, pairs.args[1])))
+            served[value_of(module, receiver(call))].add(ast.unparse(value_of(module, pairs.args[1])))
     shared = {made for made, weights in served.items() if len(weights) > 1}
-    return set() if shared and program_has(module, _BUILDS_OPTIMIZER) else shared
+    return set() if shared and program_has(module, _builds_optimizer, ".build(") else shared
+
+
+def _compiles_new_models(module: Module, call: ast.Call, optimizer: ast.Call) -> bool:
+    """Whether a loop or a function compiles a new model each time, with an optimizer that was made once outside it."""
+    stores = writes(module, receiver(call))
+    for code in module.ancestors(call):
+        if module.contains(code, optimizer) or not stores:
+            break
+        is_new = all(isinstance(module.assigned(each), ast.Call) and module.contains(code, each) for each in stores)
+        if is_new and (isinstance(code, LOOPS) or _is_called_repeatedly(module, code, optimizer)):
+            return True
+    return False
+
+
+def _is_called_repeatedly(module: Module, function: ast.AST, optimizer: ast.Call) -> bool:
+    """With this optimizer: as an argument, or as a global."""
+    if not isinstance(function, ast.FunctionDef):
+        return False
+    holding = {node for _, node in flow.copies(module, optimizer)}
+    is_global = any(module.contains(function, each) and is_captured(module, each, function) for each in holding)
+    calls = [call for home, call in flow.callers(module, function) if home is module]
+    passing = [call for call in calls if is_global or not holding.isdisjoint(ast.walk(call))]
+    loops = (module.enclosing(call, *LOOPS) for call in passing)
+    return len(passing) > 1 or any(loop and not module.contains(loop, optimizer) for loop in loops)
+
+
+def is_captured(module: Module, node: ast.AST, function: ast.AST) -> bool:
+    """Whether this is a name that the function takes from around it."""
+    return isinstance(node, ast.Name) and not any(module.contains(function, each) for each in module.bindings(node))
+
+
+def _builds_optimizer(module: Module) -> bool:
+    parts = (node for call in module.method_calls("build") for each in call.args for node in ast.walk(each))
+    return any((dotted(node) or "").endswith(("variables", "weights")) for node in parts)

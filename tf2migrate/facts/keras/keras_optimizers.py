@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
@@ -16,12 +15,13 @@ from tf2migrate.facts.models.keras_uses import (
     Cause,
     Use,
     all_keras_calls,
-    keras_calls,
-    program_has,
+    keras_uses,
 )
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import argument, constant, has_star_arguments, value_of
+from tf2migrate.semantic.programs import program_has
+from tf2migrate.semantic.values import argument, constant, dotted, has_star_arguments, value_of
 
 CLASSES = ("Adadelta", "Adagrad", "Adam", "Adamax", "Ftrl", "Nadam", "RMSprop", "SGD")
 _BY_NAME = {name.lower(): name for name in CLASSES}
@@ -33,10 +33,8 @@ STANDALONE_DEFAULTS = {
     "Adamax": {"learning_rate": "0.002"},
     "Nadam": {"learning_rate": "0.002"},
 }
+_SLOT_METHODS = {"_create_slots", "_resource_apply_dense", "_resource_apply_sparse", "_set_hyper"}
 _WEIGHT_LISTS = ("trainable_variables", "trainable_weights", "variables", "weights")
-_UPDATES = re.compile(r"\.(?:apply_gradients|minimize)\(")
-_IMPORTS_STANDALONE = re.compile(r"(?:^|\n)\s*(?:import|from) keras\b")
-_HANDLES_RATE = re.compile(r"ReduceLROnPlateau|LearningRateScheduler|(?:opt\w*|sgd|adam)\.(?:lr|learning_rate|decay)\b")
 
 
 def optimizer_calls(module: Module) -> list[tuple[Use, ast.Call, str]]:
@@ -50,14 +48,24 @@ def named_optimizers(module: Module) -> list[tuple[ast.expr, str]]:
     return [(node, _BY_NAME[name]) for node, name in names if name in _BY_NAME]
 
 
+def own_optimizers(module: Module) -> Iterator[tuple[Use, bool]]:
+    """The Keras base of each class that is written for an old one, and whether it is by way of `get_updates`."""
+    for use in keras_uses(module):
+        owner = module.parent(use.node)
+        if isinstance(owner, ast.ClassDef) and use.home.startswith("optimizers.") and "schedules" not in use.home:
+            words = {getattr(node, "name", None) or getattr(node, "attr", None) for node in ast.walk(owner)}
+            if words & {"get_updates", *_SLOT_METHODS} and "update_step" not in words:
+                yield use, words.isdisjoint(_SLOT_METHODS)
+
+
 def is_standalone(module: Module, use: Use | None = None) -> bool:
     """Whether the name, or without one the program, came from the standalone package before any fix."""
-    return (use is None or use.root in (STANDALONE, KERAS2)) and program_has(module, _IMPORTS_STANDALONE)
+    return (use is None or use.root in (STANDALONE, KERAS2)) and program_says(module, "import keras")
 
 
 def is_legacy(use: Use) -> bool:
     """On Keras 2, whether this is the optimizer that TF 1.15 had."""
-    return use.root == V1_KERAS or use.home.startswith("optimizers.legacy.")
+    return use.root == V1_KERAS or use.name.startswith("optimizers.legacy.")
 
 
 def default_rate(module: Module, use: Use, name: str) -> str:
@@ -72,9 +80,7 @@ def decay_of(module: Module, call: ast.Call) -> ast.expr | None:
 
 def optimizer_causes(module: Module) -> Iterator[Cause]:
     for _, call, name in optimizer_calls(module):
-        if decay_of(module, call) and (
-            name == "Nadam" or has_star_arguments(call) or program_has(module, _HANDLES_RATE)
-        ):
+        if decay_of(module, call) and (name == "Nadam" or has_star_arguments(call) or _handles_rate(module)):
             yield Cause(call, f"{name}(decay=)", "has no Keras 3 form whose rate the program can read or set")
         elif decay_of(module, call) and _has_schedule(module, call):
             yield Cause(call, f"{name}(decay=)", "has no Keras 3 form on top of a schedule")
@@ -82,6 +88,8 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
             yield Cause(call, "Nadam", "takes other steps on Keras 3")
         if call in shared_optimizers(module):
             yield Cause(call, "one optimizer for several models", "raises on Keras 3")
+    for base, _ in own_optimizers(module):
+        yield Cause(base.node, "an optimizer with slots or get_updates", "raises on Keras 3")
     for indirect in indirect_calls(module):
         if indirect.classes and not indirect.only_needs_renaming:
             yield Cause(indirect.call, "passing on lr or decay", "raises or is ignored on Keras 3")
@@ -93,10 +101,6 @@ def optimizer_causes(module: Module) -> Iterator[Cause]:
         made_by = [owner.called(origin) or "" for owner, origin in origins(module, given)] if given else []
         if any(name.startswith("tensorflow.train.") for name in made_by) and is_model(module, receiver(call)):
             yield Cause(call, "a tf.train optimizer in compile", "raises on Keras 3")
-    kinds = {name for *_, name in (*optimizer_calls(module), *named_optimizers(module))}
-    if "RMSprop" in kinds and dialect_of(module) is Dialect.TF1:
-        for call in keras_calls(module, "layers.Embedding"):
-            yield Cause(call, "an Embedding under RMSprop", "takes other steps on Keras 3 where an index repeats")
     for node in module.attributes("minimize"):
         if is_optimizer(module, node.value) and not overrides(module, node.value, node.attr):
             yield Cause(node, f"an optimizer's {node.attr}", "is not in Keras 3")
@@ -108,8 +112,10 @@ def _weights_for_tf_train(module: Module) -> Iterator[Cause]:
     names = [reference.name for reference in module.references("tensorflow.train")]
     lists = module.attributes(*_WEIGHT_LISTS) if any(name.endswith("Optimizer") for name in names) else []
     for node in lists:
-        statement = module.text(module.statement(node))
-        is_handed_over = _UPDATES.search(statement) and ".value" not in statement and not optimizer_calls(module)
+        words = {each.attr for each in ast.walk(module.statement(node)) if isinstance(each, ast.Attribute)}
+        is_handed_over = (
+            words & {"apply_gradients", "minimize"} and "value" not in words and not optimizer_calls(module)
+        )
         is_keras = is_model(module, node.value) or is_layer(module, node.value)
         if is_keras and (is_handed_over or dialect_of(module) is Dialect.TF1):
             yield Cause(node, "a tf.train optimizer on Keras weights", "raises on Keras 3")
@@ -121,3 +127,13 @@ def _weights_for_tf_train(module: Module) -> Iterator[Cause]:
 def _has_schedule(module: Module, call: ast.Call) -> bool:
     rate = argument(call, "learning_rate", 0)
     return rate is not None and "schedule" in (module.called(value_of(module, rate)) or "")
+
+
+def _handles_rate(module: Module) -> bool:
+    has_callback = program_says(module, "ReduceLROnPlateau", "LearningRateScheduler")
+    return has_callback or program_has(module, _touches_rate, ".lr", ".learning_rate", ".decay")
+
+
+def _touches_rate(module: Module) -> bool:
+    owners = (node.value for node in module.attributes("lr", "learning_rate", "decay"))
+    return any(is_optimizer(module, each) or "opt" in (dotted(each) or "").rpartition(".")[2] for each in owners)

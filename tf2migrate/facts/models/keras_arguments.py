@@ -8,9 +8,11 @@ from collections.abc import Iterator
 
 from tf2migrate.api import keras_table
 from tf2migrate.api.keras_table import Api
-from tf2migrate.facts.models.keras_models import MODELS, base_homes, classes_of, makes_layer
-from tf2migrate.facts.models.keras_uses import Cause, all_keras_calls, keras_uses, program_has
+from tf2migrate.facts.models.keras_models import MODELS, base_homes, classes_of, compile_calls, makes_layer
+from tf2migrate.facts.models.keras_uses import Cause, all_keras_calls, keras_uses
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.values import argument, dotted, value_of
 
 RECURRENT = re.compile(r"layers\.(?:LSTM|GRU|SimpleRNN|ConvLSTM\dD)(?:Cell)?$")
@@ -32,13 +34,27 @@ _KERAS1_KEYWORDS = (
             "filter_length": "kernel_size",
             "subsample": "strides",
             "subsample_length": "strides",
+            "dim_ordering": "data_format",
             "border_mode": "padding",
             **_WEIGHTED,
         },
     ),
-    (re.compile(r"layers\.\w+Pool"), {"pool_length": "pool_size", "stride": "strides", "border_mode": "padding"}),
-    (re.compile(r"layers\.\w*Dropout"), {"p": "rate"}),
-    (re.compile(r"layers\.Embedding$"), {"init": "embeddings_initializer", "W_regularizer": "embeddings_regularizer"}),
+    (
+        re.compile(r"layers\.\w+Pool"),
+        {"pool_length": "pool_size", "stride": "strides", "border_mode": "padding", "dim_ordering": "data_format"},
+    ),
+    (re.compile(r"layers\.(?:UpSampling|ZeroPadding|Cropping)"), {"length": "size", "dim_ordering": "data_format"}),
+    (re.compile(r"layers\.PReLU$"), {"init": "alpha_initializer"}),
+    (re.compile(r"layers\.BatchNormalization$"), {"beta_init": "beta_initializer", "gamma_init": "gamma_initializer"}),
+    (re.compile(r"layers\.\w*Dropout"), {"p": "rate", "dim_ordering": "data_format"}),
+    (
+        re.compile(r"layers\.Embedding$"),
+        {
+            "init": "embeddings_initializer",
+            "W_regularizer": "embeddings_regularizer",
+            "W_constraint": "embeddings_constraint",
+        },
+    ),
     (re.compile(r"layers\.GaussianNoise$"), {"sigma": "stddev"}),
     (
         RECURRENT,
@@ -63,13 +79,21 @@ _KERAS2_KEYWORDS = {
 }
 # These changed no result, and Keras 3 refuses them.
 _NEEDLESS = {"callbacks.TensorBoard": ("batch_size", "write_grads"), "layers.BatchNormalization": ("fused",)}
+# Keras 2.2 took these from Keras 1 code, and they changed no result.
+_IGNORED = {
+    "layers.BatchNormalization": "mode",
+    "layers.Embedding": "dropout",
+    "layers.GRU": "consume_less",
+    "layers.LSTM": "consume_less",
+    "layers.SimpleRNN": "consume_less",
+}
+DATA_FORMATS = {"tf": "channels_last", "th": "channels_first"}
 # Keras 3 takes these through **kwargs, or another rule sees to them.
 _STILL_TAKEN = frozenset(
     """activity_regularizer alpha decay dtype implementation include_optimizer input_length input_shape lr name
     normalize on_batch_begin on_batch_end period save_format trainable batch_input_shape""".split()  # noqa: SIM905
 )
 _NAME_HOLDERS = (ast.keyword, ast.BinOp, ast.Attribute)
-_FINDS_LAYERS_BY_NAME = re.compile(r"get_layer\(|by_name|\.name\b|loss_weights|loss\s*=\s*\{")
 
 
 def keras1_keywords(home: str) -> dict[str, str]:
@@ -82,6 +106,10 @@ def keras2_keywords(home: str) -> dict[str, str]:
 
 def needless_keywords(home: str) -> tuple[str, ...]:
     return _NEEDLESS.get(home, ())
+
+
+def ignored_keyword(home: str) -> str | None:
+    return _IGNORED.get(home)
 
 
 def slashed_names(module: Module) -> Iterator[tuple[ast.Call, list[ast.Constant]]]:
@@ -122,8 +150,18 @@ def argument_causes(module: Module) -> Iterator[Cause]:
             yield Cause(call, "to_categorical(dtype=)", "is not in Keras 3")
     for call, literals in slashed_names(module):
         is_in_place = all(isinstance(module.parent(each), _NAME_HOLDERS) for each in literals)
-        if not is_in_place or program_has(module, _FINDS_LAYERS_BY_NAME):
+        if not is_in_place or _finds_layers_by_name(module):
             yield Cause(call, "a / in a layer's name", "raises on Keras 3, and the program may rely on the name")
+
+
+def _finds_layers_by_name(module: Module) -> bool:
+    by_name = program_says(module, ".get_layer(", "by_name=", ".name", "loss_weights=")
+    return by_name or program_has(module, _has_losses_by_name, "loss")
+
+
+def _has_losses_by_name(module: Module) -> bool:
+    losses = (argument(call, "loss", 1) for call in compile_calls(module))
+    return any(loss and isinstance(value_of(module, loss), ast.Dict) for loss in losses)
 
 
 def is_gone(home: str, keyword: str) -> bool:
@@ -138,6 +176,8 @@ def is_gone(home: str, keyword: str) -> bool:
 
 def _is_refused(home: str, keyword: str) -> bool:
     if makes_layer(home) and home != "layers.InputLayer" and keyword in ("batch_input_shape", "batch_size", "dynamic"):
+        return True
+    if RECURRENT.match(home) and keyword == "input_length":
         return True
     if makes_layer(home) and keyword == "weights":
         return home != "layers.Embedding"

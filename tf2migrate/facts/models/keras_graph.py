@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from tf2migrate.facts.graphs import mode
@@ -14,29 +13,31 @@ from tf2migrate.facts.models.keras_uses import (
     Cause,
     keras_calls,
     keras_uses,
-    program_has,
     use_of,
 )
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import argument
-
-_SETS_SESSION = re.compile(r"set_session")
+from tf2migrate.semantic.programs import program_has
+from tf2migrate.semantic.values import argument, constant
 
 
 def stays_eager(module: Module) -> bool:
     """Whether this is a Keras program whose only graph API is a Session that the fix turns into tf.config calls."""
-    if not program_has(module, _SETS_SESSION):
+    if not program_has(module, _has_setup, "set_session"):
         return False
-    project = module.project
-    program = project.program(module.path)
-    has_setup = any(project.fact(path, _has_setup) for path in program if "set_session" in project.text(path))
-    return has_setup and not any(project.fact(path, _uses_graph_besides) for path in program)
+    return not any(module.project.fact(path, _uses_graph_besides) for path in module.project.program(module.path))
 
 
 def graph_use(module: Module) -> Cause | None:
     """A use of Keras that works only with eager execution off."""
     return module.memo(_graph_use)
+
+
+def keras1_update_calls(module: Module) -> list[ast.Call]:
+    """`optimizer.get_updates(weights, [], loss)`."""
+    calls = module.method_calls("get_updates") if keras_uses(module) else []
+    return [call for call in calls if len(call.args) == 3 and constant(module, call.args[1]) in ([], {})]
 
 
 def _graph_use(module: Module) -> Cause | None:
@@ -66,6 +67,9 @@ def _graph_uses(module: Module) -> Iterator[Cause]:
         bases = keras_models.base_homes(module, module.parent(function)) if function.name == "get_updates" else ()
         if any(base.startswith("optimizers.") for base in bases):
             yield Cause(function.args.args[0], "an optimizer's get_updates", problem)
+    for node in module.attributes("get_updates", "metrics_tensors"):
+        if isinstance(node.ctx, ast.Load) and not program_says(module, f"def {node.attr}", f".{node.attr}="):
+            yield Cause(node, node.attr, problem)
     for name in keras_symbolic.captured_by_loss(module):
         yield Cause(name, "a loss that reads a symbolic tensor", problem)
 

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 
 from tf2migrate.facts.models.keras_models import compile_calls
-from tf2migrate.facts.models.keras_uses import program_has
+from tf2migrate.facts.models.keras_uses import all_keras_calls
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, dotted, value_of
 
@@ -57,9 +58,19 @@ def keys_listed(module: Module) -> str | None:
 
 def is_own_key(module: Module, key: str) -> bool:
     """Whether the program has a metric of its own under this key, or logs one."""
-    quoted = rf"""['"](?:val_)?{key}['"]"""
-    own = rf"name\s*=\s*{quoted}|(?:Accuracy|Error)\({quoted}|def {key}\(|\[{quoted}\]\s*=[^=]|return \{{.*{quoted}:"
-    return program_has(module, re.compile(own))
+    if program_says(module, f"def {key}", f"['{key}']=", f"['val_{key}']="):
+        return True
+    project = module.project
+    paths = (path for path in project.program(module.path) if project.mentions(path, f"{key}'", f'{key}"'))
+    return any(key in (project.fact(path, _given_names) or ()) for path in paths)
+
+
+def _given_names(module: Module) -> set[object]:
+    """What is passed as `name=`, or first to a metric's class."""
+    names = [keyword.value for keyword in module.nodes(ast.keyword) if keyword.arg == "name"]
+    metrics = (call for use, call in all_keras_calls(module) if use.home.startswith("metrics."))
+    names += [call.args[0] for call in metrics if call.args]
+    return {each.value for each in names if isinstance(each, ast.Constant)}
 
 
 def _is_key(module: Module, node: ast.Constant) -> bool:

@@ -17,7 +17,13 @@ from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.syntax import position
 from tf2migrate.semantic.values import constant
 
-_TAKES_ANYTHING = ("tensorflow.nest.", "tensorflow.is_tensor", "tensorflow.type_spec_from_value", "backend.int_shape")
+_TAKES_ANYTHING = (
+    "tensorflow.nest.",
+    "tensorflow.is_tensor",
+    "tensorflow.type_spec_from_value",
+    "backend.int_shape",
+    "backend.ndim",
+)
 # Functions of floats to floats that keep no state, so that a Lambda layer computes the same.
 _PLAIN_MATH = frozenset(
     """abs add add_n batch_dot batch_flatten clip clip_by_value concat concatenate cos cumsum depth_to_space divide dot

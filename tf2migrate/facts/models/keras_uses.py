@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
-from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.api import keras_table
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import V1, is_under, keras_name
+from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.syntax import position
 
 STANDALONE = "keras"
@@ -18,9 +17,6 @@ TF_KERAS = "tensorflow.keras"
 V1_KERAS = f"{V1}.keras"
 PRIVATE = "tensorflow.python.keras"
 KERAS2 = "tf_keras"
-# Starts with a literal, which `re` searches for many times faster.
-IMPORTS_KERAS2 = re.compile(r"tf_keras\b(?:(?<=import tf_keras)|(?<=from tf_keras))")
-_MENTIONS_KERAS = re.compile(r"keras")
 
 
 class Use(NamedTuple):
@@ -68,24 +64,13 @@ def called_home(module: Module, node: ast.AST | None) -> str:
     return use.home if use else ""
 
 
-def program_has(module: Module, pattern: re.Pattern[str]) -> bool:
-    """Whether the text of any module that runs with this one matches, before any fix."""
-    project = module.project
-    # The modules of one package mostly share one program, and so one answer.
-    program = project.memo((program_has, module.path), lambda: frozenset(project.program(module.path)))
-    matches: dict[Path, bool] = project.memo((program_has, pattern), dict)
-
-    def has(path: Path) -> bool:
-        if path not in matches:
-            matches[path] = pattern.search(project.text(path)) is not None
-        return matches[path]
-
-    return project.memo((pattern, program), lambda: any(map(has, program)))
-
-
 def near_keras(module: Module) -> bool:
     """Whether a Keras object can reach this module."""
-    return bool(keras_uses(module)) or program_has(module, _MENTIONS_KERAS)
+    return bool(keras_uses(module)) or program_has(module, _names_keras, "keras")
+
+
+def _names_keras(module: Module) -> bool:
+    return any("keras" in word for word in module.vocabulary)
 
 
 def _uses(module: Module) -> list[Use]:

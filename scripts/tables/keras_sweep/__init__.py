@@ -1,0 +1,1 @@
+"""Compares every public Keras name with the version that it came from."""

@@ -1,0 +1,107 @@
+"""What in a file gives other results than on the Keras that it was written for, according to the sweep's table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tf2migrate.api import keras_results, keras_table
+from tf2migrate.api.keras_results import Origin, Target, Verdict
+from tf2migrate.api.keras_table import Api
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
+from tf2migrate.facts.keras.keras_conditions import may_hold
+from tf2migrate.facts.keras.keras_evidence import written_for_keras2
+from tf2migrate.facts.keras.keras_sites import Site, sites
+from tf2migrate.facts.models.keras_uses import Cause, keras_uses, near_keras
+from tf2migrate.facts.models.phrases import program_says
+from tf2migrate.facts.versions.guards import is_guarded
+from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
+from tf2migrate.semantic.values import argument
+
+# These compute nothing, or have rules of their own.
+_NEEDS_NO_MEASURE = frozenset(
+    """CuDNNGRU CuDNNLSTM CustomObjectScope Progbar clear_session custom_object_scope deserialize get get_custom_objects
+    get_file get_session get_source_inputs get_uid load_data load_model model_from_json model_to_dot name_scope
+    plot_model register_keras_serializable save_model serialize set_epsilon set_floatx set_image_data_format
+    set_learning_phase set_random_seed set_session""".split()  # noqa: SIM905
+)
+# The sweep's Keras 2 is today's tf_keras. The releases that programs were written for did this as TF1 did.
+_CHANGED_LATE = "restore_best_weights=True, no stop"
+
+
+class Difference(NamedTuple):
+    site: Site
+    condition: str
+    verdict: Verdict
+    origin: Origin
+
+    @property
+    def what(self) -> str:
+        name = self.site.name.removeprefix("layers.").replace("backend.", "K.")
+        # The number that the sweep tried, and the data that it tried it on, say nothing about this call.
+        condition = re.sub(r"=[\d(\[].*", "=", self.condition)
+        return name if condition in ("default", "by name") or condition.startswith("rank") else f"{name} ({condition})"
+
+
+def origin_of(module: Module) -> Origin | None:
+    """The Keras that the file was written for, unless it may be Keras 3."""
+    if not near_keras(module) or not written_for_keras2(module):
+        return None
+    if dialect_of(module) is not Dialect.TF1:
+        return Origin.KERAS2
+    # Keras 2.3 was still standalone, and already computed as tf.keras did.
+    is_standalone = program_says(module, "import keras", "import tf_keras")
+    return Origin.STANDALONE if is_standalone and not program_has(module, _shows_keras23, "keras") else Origin.TF1
+
+
+def differences(module: Module, target: Target) -> Iterator[Difference]:
+    """For each site, every condition that may hold there and was not measured as equal."""
+    origin = origin_of(module)
+    for site in sites(module) if origin else ():
+        assert origin is not None
+        for condition, (verdict, source) in _verdicts(module, site, origin, target).items():
+            if verdict is not Verdict.EQUAL and may_hold(module, site, condition) and not is_guarded(module, site.node):
+                yield Difference(site, condition, verdict, source)
+
+
+def measured_causes(module: Module) -> Iterator[Cause]:
+    """What is not known to give its old results on Keras 3."""
+    origin = origin_of(module)
+    if origin is None:
+        return
+    on_keras2 = {each[:2]: each.verdict for each in differences(module, Target.KERAS2)}
+    for each in differences(module, Target.KERAS3):
+        is_no_better = each.verdict is Verdict.DIFFERS and on_keras2.get(each[:2]) in (Verdict.DIFFERS, Verdict.RAISES)
+        if each.verdict is not Verdict.FIXED and not is_no_better:
+            problem = "raises" if each.verdict is Verdict.RAISES else "gives other results"
+            yield Cause(each.site.node, each.what, f"{problem} on Keras 3")
+    for site in sites(module):
+        is_exempt = site.leaf in _NEEDS_NO_MEASURE or site.name.startswith("datasets.")
+        if not is_exempt and not keras_results.verdicts(site.name, origin, Target.KERAS3) and _is_old(site.name):
+            yield Cause(site.node, site.name, "is not known to give the same results on Keras 3")
+
+
+def _verdicts(module: Module, site: Site, origin: Origin, target: Target) -> dict[str, tuple[Verdict, Origin]]:
+    found = {key: (verdict, origin) for key, verdict in keras_results.verdicts(site.name, origin, target).items()}
+    if origin is Origin.KERAS2:
+        # Standalone Keras had its long life before TF2, and a callback that reads a batch's logs wants that batch's.
+        is_standalone = program_says(module, "import keras") and dialect_of(module) is not Dialect.TF2
+        on_tf1 = keras_results.verdicts(site.name, Origin.STANDALONE, target)
+        for condition in on_tf1.keys() & {_CHANGED_LATE, *["batch logs"] * is_standalone}:
+            found[condition] = on_tf1[condition], Origin.STANDALONE
+    return found
+
+
+def _is_old(name: str) -> bool:
+    entry = keras_table.exact(name)
+    return entry is not None and entry.is_in(Api.KERAS2, Api.KERAS2_V1)
+
+
+def _shows_keras23(module: Module) -> bool:
+    for use in keras_uses(module):
+        call = module.call_of(use.node)
+        if use.root == "keras" and use.home.startswith("optimizers.") and call and argument(call, "learning_rate"):
+            return True
+    return False
