@@ -15,7 +15,7 @@ _ABSL_HAS = ("alsologtostderr", "log_dir", "logtostderr", "stderrthreshold", "v"
 
 @rule("TFM230", "old-flags")
 def check(module: Module) -> Iterator[Finding]:
-    found = [*_undefined(module), *_parsed_by_hand(module), *_defaults(module)]
+    found = [*_undefined(module), *_parsed_by_hand(module), *_dictionaries(module), *_defaults(module)]
     return (each for each in found if isinstance(each.at, ast.AST) and will_break(module, each.at))
 
 
@@ -52,6 +52,17 @@ def _parsed_by_hand(module: Module) -> Iterator[Finding]:
     for call in module.calls(*(f"{flags}._parse_flags" for flags in _FLAGS)):
         if not call.args and not call.keywords:
             yield Finding(call, "FLAGS no longer has _parse_flags", Fix("call FLAGS itself", partial(_parse, call)))
+
+
+def _dictionaries(module: Module) -> Iterator[Finding]:
+    for reference in module.references(*(f"{flags}.__dict__" for flags in _FLAGS)):
+        match module.parent(reference.node):
+            case ast.Subscript(value=ast.Attribute(value=flags), slice=ast.Constant(value="__flags")) as node:
+                fix = Fix(
+                    "ask for their values",
+                    partial(Editor.replace, node=node, new=f"{module.text(flags)}.flag_values_dict()"),
+                )
+                yield Finding(node, "FLAGS no longer keeps its values there", fix)
 
 
 def _defaults(module: Module) -> Iterator[Finding]:

@@ -4,10 +4,9 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.facts.libraries.file_uses import Content, content_of, opened_files, reads_lines
+from tf2migrate.facts.libraries.file_uses import Content, content_of, needs_bytes, opened_files, reads_lines
 from tf2migrate.facts.libraries.library_guards import has_python2_meaning, will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
-from tf2migrate.semantic import flow
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
 _PICKLES = ("pickle", "cPickle", "six.moves.cPickle")
@@ -28,8 +27,12 @@ def check(module: Module) -> Iterator[Finding]:
             yield Finding(call, "this may be text already, which has no decode in Python 3", fix)
     for call in module.method_calls("encode"):
         is_plain = len(call.args) == 1 and _names_text_codec(module, call)  # an error handler changes the text
-        if is_plain and _is_used_as_text(module, call) and has_python2_meaning(module, call):
-            yield Finding(call, "this gave a str in Python 2", Fix("keep the text", partial(_drop_call, call)))
+        if is_plain and has_python2_meaning(module, call) and not needs_bytes(module, call):
+            yield Finding(
+                call,
+                "this gave a str in Python 2, and bytes are equal to no str",
+                Fix("keep the text", partial(_drop_call, call)),
+            )
 
 
 def _modes(module: Module) -> Iterator[Finding]:
@@ -73,20 +76,6 @@ def _may_be_text(call: ast.Call) -> bool:
         case ast.Attribute(value=ast.Call(func=ast.Attribute(attr="encode" | "numpy" | "tobytes"))):
             return False
     return True
-
-
-def _is_used_as_text(module: Module, node: ast.expr) -> bool:
-    match module.parent(node):
-        case ast.BinOp(left=ast.Constant(value=str())) | ast.BinOp(right=ast.Constant(value=str())):
-            return True
-        case ast.Tuple() as values:
-            return isinstance(module.parent(values), ast.BinOp) and _is_used_as_text(module, values)
-        case ast.Call(func=ast.Name(id="print" | "str") | ast.Attribute(attr="format")):
-            return True
-        case ast.Call(func=ast.Attribute(attr="write", value=file)):
-            origins = flow.origins(module, file)
-            return any(call is made and "b" not in mode for home, made in origins for call, mode in opened_files(home))
-    return False
 
 
 def _open(call: ast.Call, mode: str, edit: Editor) -> None:

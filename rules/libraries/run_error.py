@@ -131,6 +131,17 @@ def _undefined_flags(module: Module, error: RunError, match: re.Match[str]) -> I
             yield Finding(node, f"the flag {node.attr} is set here and defined nowhere", fix)
 
 
+@_mends(r"`true_candidate` out of range")
+def _unused_true_classes(module: Module, error: RunError, _: re.Match[str]) -> Iterator[Finding]:
+    """The true classes only go into the second result, and TF1 didn't check them."""
+    for call in error.nodes(module, ast.Call):
+        match module.parent(call):
+            case ast.Assign(targets=[ast.Tuple(elts=[_, ast.Name() as expected, _])]) if not module.uses(expected):
+                if (module.called(call) or "").endswith("candidate_sampler"):
+                    classes = [argument(call, "true_classes", 0)]
+                    yield from _wrapped(module, classes, "tensorflow.zeros_like", "these classes are now checked")
+
+
 def _wrapped(module: Module, values: Sequence[ast.expr | None], function: str, message: str) -> Iterator[Finding]:
     for value in dict.fromkeys(filter(None, values)):
         is_done = isinstance(value, ast.Call) and (module.called(value) or f"builtins.{dotted(value.func)}") == function

@@ -78,3 +78,22 @@ def settings(folder: Path, name: str, values: dict[str, object]) -> None:
 
 def counts(folder: Path, name: str, rows: int, columns: int) -> None:
     np.save(_new(folder, name), np.random.RandomState(0).randint(0, 2, (rows, columns)).astype("float32"))
+
+
+def cifar(folder: Path, pattern: str, names: list[object], count: int) -> None:
+    pixels = np.random.RandomState(0).randint(0, 256, (count, 3072), "uint8")
+    # Python 2's NumPy can't unpickle today's arrays, so the pickle asks it to make one.
+    batch = {
+        "data": _Call(np.ndarray, pixels.shape, "uint8", _Call(bytearray, pixels.ravel().tolist())),
+        "labels": [1] * count,
+    }
+    for name in names:
+        _new(folder, pattern.format(name)).write_bytes(pickle.dumps(batch, 2))
+
+
+class _Call:
+    def __init__(self, function: object, *arguments: object) -> None:
+        self._reduced = function, arguments
+
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        return self._reduced

@@ -56,9 +56,9 @@ class Install:
         return self.probe("names", str(asked))
 
 
-def write(name: str, stamp: str, columns: str, rows: Iterable[Row]) -> None:
+def write(name: str, stamp: str, columns: str, rows: Iterable[Row], author: str = "generate.py") -> None:
     lines = sorted({"\t".join(row).removeprefix("tensorflow.") for row in rows})
-    (TABLES / name).write_text("\n".join([f"# Written by generate.py from {stamp}. Columns: {columns}.", *lines, ""]))
+    (TABLES / name).write_text("\n".join([f"# Written by {author} from {stamp}. Columns: {columns}.", *lines, ""]))
 
 
 def package_names(contrib: Names) -> list[str]:

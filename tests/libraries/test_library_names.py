@@ -104,6 +104,13 @@ def test_working_code_has_no_finding(project, code):
     assert beside_tf1(project, code + "\n").check(**ONLY_THESE) == []
 
 
+def test_private_names_of_early_releases(project):
+    code = "from tensorflow.python.ops import rnn_cell_impl\nprint(rnn_cell_impl._like_rnncell(1))\n"
+    program = beside_tf1(project, code)
+    program.fix()
+    assert program.run() == "False\n"
+
+
 def test_project_without_tf1_is_not_looked_at(project):
     assert project("import numpy as np\nfor i in xrange(2): np.float(i)\n").check() == []
 

@@ -31,6 +31,7 @@ PROGRAMS = {
     "truth and hash": ("class A:\n    def __nonzero__(self): return False\nclass B(object):\n    def __eq__(self, other): return False\nprint bool(A()), len({B()})", "False 1\n"),
     "cmp": ("a = [1, 2]\na.sort(lambda x, y: cmp(y, x))\nprint a, sorted(a, cmp)", "[2, 1] [1, 2]\n"),
     "encodings": ("import sys\nreload(sys)\nsys.setdefaultencoding('utf8')\nprint 'a'.decode('utf-8'), unicode('b', 'utf8'), u'c'.encode('utf8') + 'd'", "a b cd\n"),
+    "encoded keys and hashes": ("import hashlib\nd = dict((k.encode('UTF-8'), 1) for k in [u'a'])\nb = u'a'.encode('utf8')\nprint 'a' in d, hashlib.md5(b).hexdigest()[:4], len(u'\\xe9'.encode('utf8'))", "True 0cc1 2\n"),
     "files": ("import csv\nwith open('a', 'wb') as f:\n    csv.writer(f).writerow([1, 2])\nf = file('b', 'wb')\nf.write('%d\\n' % 3)\nf.close()\nprint [line.strip().split(',') for line in open('a', 'rb')], open('b', 'rU').read(),\nprint 4", "[['1', '2']] 3\n4\n"),
     "old pickle": ("import cPickle\nprint len(cPickle.loads(b\"S'\\\\xff'\\n.\"))", "1\n"),
     "modules": ("import string, urllib, urllib2, StringIO, pickle\nf = StringIO.StringIO()\npickle.dump(1, f)\nprint string.atoi('1'), string.upper('a'), urllib.quote('a b'), urllib2.URLError.__name__", "1 A a%20b URLError\n"),

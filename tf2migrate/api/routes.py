@@ -15,6 +15,7 @@ from tf2migrate.api.table import SYMBOLS, Status, Table, lookup, prefixes
 
 CONTRIB = Table("contrib.tsv")
 PRIVATE = Table("private.tsv")
+PRIVATE_EARLY = Table("private_early.tsv")
 SIGNATURES = Table("signatures.tsv")
 PROBABILITY = "tensorflow_probability"
 _GRAPH_TRANSFORMS = "tensorflow.tools.graph_transforms"
@@ -53,7 +54,7 @@ def overridden(section: str, name: str) -> Iterator[tuple[Any, str]]:
 def _private_row(name: str, version: str) -> tuple[str, str] | None:
     """The state of the name, and what replaces it."""
     for prefix in prefixes(name):
-        if row := PRIVATE.get(prefix):
+        if row := PRIVATE.get(prefix) or PRIVATE_EARLY.get(prefix):
             state, replacement = row[2 if version == "2.15" else 1], row[3]
             return state, replacement and f"tensorflow.{replacement}{name[len(prefix) :]}"
     return None
@@ -85,7 +86,8 @@ def kind(name: str) -> str | None:
         or name == "tensorflow.contrib"
     ):
         return "module" if name.rpartition(".")[2] in overrides()["untabulated_modules"] else None
-    row = CONTRIB.get(name) if name.startswith("tensorflow.contrib.") else SYMBOLS.get(name) or PRIVATE.get(name)
+    row = CONTRIB.get(name) if name.startswith("tensorflow.contrib.") else SYMBOLS.get(name)
+    row = row or PRIVATE.get(name) or PRIVATE_EARLY.get(name)
     return row[0] if row else None
 
 

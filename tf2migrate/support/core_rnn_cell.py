@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-__all__ = ["_Linear", "_linear"]
+__all__ = ["_Linear", "_like_rnncell", "_linear"]
 
 
 class _Linear:
@@ -38,3 +38,7 @@ def _linear(
     args: Any, output_size: int, bias: bool, bias_initializer: Any = None, kernel_initializer: Any = None
 ) -> tf.Tensor:
     return _Linear(args, output_size, bias, bias_initializer, kernel_initializer)(args)
+
+
+def _like_rnncell(cell: Any) -> bool:
+    return callable(cell) and all(hasattr(cell, name) for name in ("output_size", "state_size", "zero_state"))

@@ -8,7 +8,7 @@ from enum import Enum
 from tf2migrate.facts.libraries.python_version import builtin_calls
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import argument, has_star_arguments
+from tf2migrate.semantic.values import argument, has_star_arguments, last_word
 
 _SERIALIZERS = ("pickle", "cPickle", "_pickle", "six.moves.cPickle", "marshal", "dill", "struct")
 _BINARY_FUNCTIONS = (
@@ -16,6 +16,8 @@ _BINARY_FUNCTIONS = (
     *("PIL.Image.open", "matplotlib.pyplot.imsave", "matplotlib.pyplot.savefig"),
 )
 _BINARY_METHODS = ("ParseFromString", "SerializeToString", "savefig", "tobytes", "tostring")
+_BYTE_LIBRARIES = ("base64.", "binascii.", "ctypes.", "hashlib.", "hmac.", "io.BytesIO", "struct.", "zlib.")
+_TAKE_BYTES = ("bytearray", "communicate", "len", "put", "send", "sendall", "update")
 _TEXT_FUNCTIONS = ("csv.reader", "csv.writer", "csv.DictReader", "csv.DictWriter", "json.dump")
 
 
@@ -45,6 +47,29 @@ def reads_lines(module: Module, file: ast.expr) -> bool:
     methods = {holder.attr for holder in holders if isinstance(holder, ast.Attribute)}
     loops = any(isinstance(holder, ast.For | ast.comprehension) for holder in holders)
     return (loops or bool(methods & {"readline", "readlines"})) and not methods & {"read", "seek", "tell"}
+
+
+def needs_bytes(module: Module, value: ast.expr) -> bool:
+    """Whether the value, or a list of it, reaches something that takes only bytes or that counts them."""
+    uses = flow.sinks(module, value, derive=flow.arithmetic_on).values
+    return any(_takes_bytes(use.module, use.node, is_item=bool(use.path)) for use in uses)
+
+
+def _takes_bytes(module: Module, node: ast.AST, is_item: bool) -> bool:
+    holder = module.parent(node)
+    match module.parent(holder) if isinstance(holder, ast.keyword) else holder:
+        case ast.BinOp(left=ast.Constant(value=bytes())) | ast.BinOp(right=ast.Constant(value=bytes())):
+            return True
+        case ast.Call(func=ast.Attribute(attr="write", value=file)):
+            modes = [
+                mode for home, made in flow.origins(module, file) for call, mode in opened_files(home) if call is made
+            ]
+            return not modes or "b" in "".join(modes)
+        case ast.Call() as call:
+            word = last_word(call.func)
+            is_library = (module.called(call) or "").startswith(_BYTE_LIBRARIES)
+            return is_library or word == "BytesList" or (word in _TAKE_BYTES and not is_item)
+    return False
 
 
 def _content(module: Module, file: ast.expr) -> Content | None:
