@@ -36,6 +36,17 @@ def test_prints_what_tensorflow_1_prints(project, seed):
     assert_same_output(program.run(), wanted)
 
 
+@pytest.mark.tf1
+@pytest.mark.parametrize("seed", SEEDS)
+def test_second_tier_prints_what_tensorflow_1_prints(project, seed):
+    files = generate(seed)
+    # The first tier declines this, whatever the rest is.
+    program = project(files | {"main.py": "globals()\n" + files["main.py"]})
+    wanted = program.run(tf1=True)
+    assert "TFM504" in [finding.code for finding in program.fix(native=True).fixed]
+    assert_same_output(program.run(), wanted)
+
+
 @pytest.mark.parametrize("seed", [2, 7, 17, 48])
 def test_prints_what_the_plain_fix_prints(project, seed):
     program = project(generate(seed))

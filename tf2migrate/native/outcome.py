@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.native.record import shapes
+from tf2migrate.native.tf.symbols import SUPPORT_WITHOUT_A_GRAPH
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
 from tf2migrate.source.noqa import silenced
@@ -64,9 +65,15 @@ def is_silenced(module: Module) -> bool:
 
 
 def involves_tensorflow(project: Project, path: Path) -> bool:
-    return project.any_has(project.graph.used(path), _uses_tensorflow, "tensorflow", "tf1_support", "run(", "eval(")
+    return project.any_has(
+        project.graph.used(path), _uses_tensorflow, "tensorflow", "tf1_support", "run(", "eval(", "sess"
+    )
 
 
 def _uses_tensorflow(module: Module) -> bool:
     runs = filter(shapes.looks_like_a_run, module.method_calls("run", "eval"))
-    return bool(module.references("tensorflow", "tf1_support") or any(runs))
+    names = module.nodes(ast.Name)
+    uses_support = any(not each.name.startswith(SUPPORT_WITHOUT_A_GRAPH) for each in module.references("tf1_support"))
+    return bool(
+        module.references("tensorflow") or uses_support or any(runs) or any(map(shapes.is_named_session, names))
+    )

@@ -41,7 +41,7 @@ __all__ = [
     "iterator",
     "minimize",
     "minimize_with_scipy",
-    "reset",
+    "name_scope", "reset",
     "set_seed",
     "start_queue_runners",
     "step",
@@ -109,6 +109,15 @@ def iterator(dataset: Any) -> Any:
     made = v1.data.make_initializable_iterator(dataset)
     made.initializer.inputs[1].op.started_by = [made.initializer]
     return made
+
+
+def name_scope(name: str | None, default_name: str | None = None, values: Any = None) -> Any:
+    """For a block that holds both builders and steps. Eagerly, TensorFlow's own does nothing."""
+    if not tf.executing_eagerly():
+        return v1.name_scope(name, default_name, values)
+    outer = tf.get_current_name_scope()
+    whole = f"{outer}/{name or default_name}" if outer else name or default_name
+    return tf.name_scope(current_model().first_trace.unique_name(whole) + "/")
 
 
 def set_seed(seed: int | None) -> None:

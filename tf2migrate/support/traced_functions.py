@@ -12,6 +12,9 @@ from tensorflow.python.framework import auto_control_deps_utils
 __all__ = ["Function", "needed_ops"]
 
 
+_KEEP_THEIR_INPUT = ("AssignVariableOp", "MakeIterator", "QueueEnqueue")
+
+
 def needed_ops(results: Iterable[Any], given: Collection[Any] = ()) -> list[tf.Operation]:
     """What has to run for these tensors and ops, in the order in which it was traced."""
     pending = [getattr(result, "op", result) for result in results if result not in given]
@@ -41,6 +44,8 @@ class Function:
         self._inputs = [(tensor.name, tensor.shape, tensor.dtype.as_numpy_dtype) for tensor in inputs]
         traced = [result for result in results if not isinstance(result, tf.Variable)]
         ops = needed_ops(traced, {tensor for tensor in inputs if not isinstance(tensor, tf.Variable)})
+        # A tensor may share its array's memory, which the program is free to change afterwards.
+        self._keeps_values = any(op.type.startswith(_KEEP_THEIR_INPUT) for op in ops)
         self.is_random = any({"seed2", "body", "then_branch"} & set(op.node_def.attr) for op in ops)
 
         def function(*arguments: Any) -> list[Any]:
@@ -57,7 +62,7 @@ class Function:
         """Takes anything that NumPy can convert. Returns a tensor for each result that isn't an op."""
         arguments = []
         for (name, shape, dtype), value in zip(self._inputs, values, strict=True):
-            array = np.asarray(value, dtype)
+            array = np.array(value, dtype) if self._keeps_values else np.asarray(value, dtype)
             if not _fits(array.shape, shape._dims):
                 raise ValueError(f"Cannot feed value of shape {array.shape} for {name!r}, which has shape {shape}")
             arguments.append(tf.__internal__.EagerTensor(array, ""))

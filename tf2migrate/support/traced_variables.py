@@ -6,6 +6,7 @@ import types
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework import func_graph, ops
 from tensorflow.python.ops import resource_variable_ops
@@ -32,6 +33,7 @@ class InitialValue:
                     value = tf.convert_to_tensor(value, dtype)
         if tf.is_symbolic_tensor(value) and value.graph is not self._graph:
             self._graph = value.graph
+        value = value.copy() if isinstance(value, np.ndarray) else value  # a tensor may share its memory
         with tf.init_scope():
             self.tensor = value if tf.is_symbolic_tensor(value) else tf.convert_to_tensor(value, dtype)
         if dtype is not None and self.tensor.dtype != tf.as_dtype(dtype):
@@ -97,6 +99,12 @@ class ModelVariable(resource_variable_ops.ResourceVariable):
     @property
     def op(self) -> Any:
         return types.SimpleNamespace(name=self.name[:-2], type="VarHandleOp", device=self.device, graph=None)
+
+    def _not_in_place(self, other: Any) -> Any:
+        """In TF1, `variable += x` gave the name to a new tensor."""
+        return NotImplemented
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _not_in_place
 
     def _lazy_read(self, op: Any) -> Any:
         """As in TF1, an assignment's result is a tensor."""

@@ -75,6 +75,9 @@ class _Finder:
 
     def _look_into(self, module: Module, statement: ast.stmt, effect: Effect) -> None:
         self.also_hosts += self._effects.alternatives(module, statement)
+        for item in statement.items if isinstance(statement, ast.With) else ():
+            if vocabulary.called(module, item.context_expr) == "name_scope" and self._plan.covers(module, item):
+                self._plan.rename(module, item.context_expr.func, f"{TRACED}.name_scope", suits_sessions=True)  # type: ignore[attr-defined]
         if Effect.BUILDS not in effect:
             return
         blocks = [getattr(statement, name, []) for name in _BLOCKS] if not isinstance(statement, _DEFINITIONS) else []

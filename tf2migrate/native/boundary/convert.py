@@ -20,7 +20,7 @@ from tf2migrate.native.boundary.sessions import Sessions, sessions_made
 from tf2migrate.native.boundary.steps import Steps, find_runs
 from tf2migrate.native.boundary.switches import keep_working, remove_switches
 from tf2migrate.native.boundary.tensors import Tensors
-from tf2migrate.native.outcome import Obstacle, Outcome, Tier, is_silenced, obstacle_at
+from tf2migrate.native.outcome import Obstacle, Outcome, Tier, involves_tensorflow, is_silenced, obstacle_at
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
@@ -30,7 +30,13 @@ from tf2migrate.source.text import in_order, splice
 def convert(project: Project, modules: dict[Path, Module]) -> Outcome | None:
     """None if no script opens a Session."""
     conversion = _Conversion(Code(project, modules))
-    return conversion.outcome() if conversion.sessions else None
+    if not conversion.sessions:
+        return None
+    try:
+        return conversion.outcome()
+    except RecursionError:
+        reason, advice = "its tensors are computed in too long a chain to follow", "split the code into functions"
+        return Outcome(obstacles=[obstacle_at(*site, reason, advice) for site in set(conversion.sessions.values())])
 
 
 class _Conversion:
@@ -113,6 +119,8 @@ class _Conversion:
             return "statements would have to move between a notebook's cells", "export it as a script"
         if changes and path not in project.selected:
             return f"{path.name} would have to change too, and it isn't among the files given", "name the whole folder"
+        if changes and not involves_tensorflow(project, path):
+            return f"{path.name} would have to change, and other programs may use it", "import tensorflow in it"
         if changes and is_silenced(module):
             return f"{path.name} would have to change, and it has a noqa comment", "remove the comment"
         return None

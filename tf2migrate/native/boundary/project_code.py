@@ -18,7 +18,7 @@ from tf2migrate.semantic.project import Project
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DYNAMIC_IMPORTS = ("importlib.import_module", "imp.load_source")
 # Every container has these, so the name alone says nothing about which method is meant.
-_COMMON_METHODS = frozenset(name for kind in (list, dict, set, str) for name in dir(kind))
+COMMON_METHODS = frozenset(name for kind in (list, dict, set, str) for name in dir(kind))
 
 
 class Unit(NamedTuple):
@@ -126,6 +126,7 @@ class Code:
             names = {name for node in self.nodes(unit) if (name := _mentioned(node))} - said
             said |= names
             fresh = {other for name in names for other in self.functions_named(name) if other.module in modules} - live
+            fresh |= {other for node in self.nodes(unit) for other in self._looked_up(unit.module, node)} - live
             live |= fresh
             order += fresh
         return live
@@ -134,7 +135,9 @@ class Code:
         """The project's functions that calling this may run. Where its owner is unknown, any of that name."""
         found, complete = flow.callees(module, function)
         units = [Unit(each.module, each.function) for each in found]
-        if units or complete or not isinstance(function, ast.Attribute) or function.attr in _COMMON_METHODS:
+        if not complete:
+            units += [unit for made in flow.origins(module, function) for unit in self._looked_up(*made)]
+        if units or complete or not isinstance(function, ast.Attribute) or function.attr in COMMON_METHODS:
             return units
         named = self.functions_named(function.attr)
         if not named or module.qualname(function):
@@ -142,6 +145,33 @@ class Code:
         owners = flow.origins(module, function.value)
         is_foreign = owners and all(_is_installed(*owner) for owner in owners)
         return [] if is_foreign else named
+
+    def _looked_up(self, module: Module, node: ast.AST) -> list[Unit]:
+        """What `getattr(owner, name)`, `eval(name)` or `globals()[name]` may give, if it is called."""
+        home: Module | None = module
+        match node:
+            case ast.Call(func=ast.Name(id="getattr"), args=[owner, name, *_]) if not isinstance(name, ast.Constant):
+                target, made = module.names.target(owner), flow.class_of(module, owner)
+                if made:
+                    methods = ((m, each) for m, holder in flow.lineage(*made) for each in holder.body)
+                    return [
+                        Unit(*each)
+                        for each in methods
+                        if isinstance(each[1], _DEFINITIONS) and not each[1].name.startswith("__")
+                    ]
+                home = self.modules.get(target.path) if target and target.path and not target.name else None
+            case ast.Call(func=ast.Name(id="eval")) | ast.Subscript(value=ast.Call(func=ast.Name(id="globals"))):
+                pass
+            case _:
+                return []
+        if home is None or not any(other.call_of(use) for other, use in flow.copies(module, node)):
+            return []
+        bindings = (
+            each for some in home.index.top.bindings.values() for each in some if not isinstance(each, ast.Name)
+        )
+        found = (Unit(each.module, each.function) for binding in bindings for each in flow.callees(home, binding)[0])  # type: ignore[arg-type]
+        # It isn't the code that does the looking up.
+        return [unit for unit in found if unit.module is not module or not module.contains(unit.node, node)]
 
 
 def installed_bases(module: Module, definition: ast.ClassDef) -> list[str]:

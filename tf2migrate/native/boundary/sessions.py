@@ -12,6 +12,7 @@ from tf2migrate.native.boundary import markers, vocabulary
 from tf2migrate.native.boundary.open_sessions import check_one_at_a_time
 from tf2migrate.native.boundary.plan import TRACED, Plan
 from tf2migrate.native.boundary.project_code import Unit, installed_bases
+from tf2migrate.native.outcome import involves_tensorflow
 from tf2migrate.native.record import shapes
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.flow import Site
@@ -62,8 +63,8 @@ class Sessions:
             erase()
         for module, node in uses if not self._is_erasable else ():
             self._replace_with_model(module, node)
-        for module, call in self.made:
-            self._drop_settings(module, call)  # type: ignore[arg-type]
+        for site in self.made:
+            self._drop_settings(*site)
 
     def _is_finished_with(self, module: Module, node: ast.expr) -> bool:
         """Plans the uses that are the same whether or not the Session is handed on."""
@@ -121,6 +122,7 @@ class Sessions:
         self._erasures.append(lambda: self._plan.change(module, call, partial(_drop_argument, call, node)))
         for callee, parameter in parameters:
             is_covered = Unit(callee.module, callee.function) in self._plan.units
+            is_covered &= involves_tensorflow(self._plan.code.project, callee.module.path)
             if parameter is None or not callee.is_plain or not is_covered:
                 self._is_erasable = False
                 continue
@@ -169,10 +171,10 @@ class Sessions:
             self._plan.taken.add(node)
             self._plan.change(module, node, lambda edit: edit.replace(node, _model_of(edit, node)))
 
-    def _drop_settings(self, module: Module, call: ast.Call) -> None:
+    def _drop_settings(self, module: Module, call: ast.expr) -> None:
         """The statements that only fill a ConfigProto for this Session."""
         statement = module.statement(call)
-        if argument(call, "config", 2) and layout.starts_line(module, statement):
+        if isinstance(call, ast.Call) and argument(call, "config", 2) and layout.starts_line(module, statement):
             self._plan.change(module, call, lambda edit: edit.insert_before(statement, _SETTINGS_ARE_GONE))
         names = [node for node in ast.walk(call) if isinstance(node, ast.Name) and not module.qualname(node)]
         for name in names:

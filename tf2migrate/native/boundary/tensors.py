@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 
 from tf2migrate.native.boundary import vocabulary
-from tf2migrate.native.boundary.project_code import Code
+from tf2migrate.native.boundary.project_code import COMMON_METHODS, Code
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 
 # These give plain Python values.
-_PLAIN_MEMBERS = {"eval", "run", "shape", "get_shape", "name", "dtype", "numpy", "save", "restore", "trainable"}
+_PLAIN_MEMBERS = {"eval", "run", "shape", "get_shape", "name", "dtype", "numpy", "save", "restore", "load", "trainable"}
+_PASSIVE_METHODS = {*COMMON_METHODS, "debug", "info", "warning", "write", "add_summary", "put"}
 _IDENTITY = (ast.Is, ast.IsNot, ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 
 
@@ -50,14 +51,18 @@ class Tensors:
             case ast.Call(func=function) if not module.qualname(function) and not self._code.callees(module, function):
                 if isinstance(function, ast.Attribute) and function.attr in _PLAIN_MEMBERS:
                     return False
-                return self.is_one(module, function) or self._is_tensorflow_function(module, function)
+                is_method = isinstance(function, ast.Attribute) and function.attr not in _PASSIVE_METHODS
+                is_given_one = is_method and any(self.is_one(module, part) for part in node.args)
+                return is_given_one or self.is_one(module, function) or self._is_tensorflow_function(module, function)
         return False
 
     def _made(self, module: Module, node: ast.AST) -> bool:
         if isinstance(node, ast.Call) and module.qualname(node.func):
             return vocabulary.gives_model_parts(vocabulary.called(module, node))
         if isinstance(node, ast.Attribute):
-            return node.attr not in _PLAIN_MEMBERS and not module.qualname(node) and self.is_one(module, node.value)
+            if node.attr in _PLAIN_MEMBERS or module.qualname(node):
+                return False
+            return self.is_one(module, node.value) or self._is_stored_somewhere(module, node)
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             return self._is_unpacked(module, node)
         if isinstance(node, ast.Call):
@@ -66,6 +71,13 @@ class Tensors:
             if any(self.holds_any(*result) for result in results):
                 return True
         return self.computes(module, node)
+
+    def _is_stored_somewhere(self, module: Module, read: ast.Attribute) -> bool:
+        """Nothing shows whose attribute this is, so it may be any that has its name."""
+        if any(home.called(made) for home, made in flow.origins(module, read.value)):
+            return False
+        stores = ((home, each) for home in self._code.modules.values() for each in home.attributes(read.attr))
+        return any(self.is_one(home, each) for home, each in stores if isinstance(each.ctx, ast.Store))
 
     def _is_unpacked(self, module: Module, target: ast.Name) -> bool:
         statement = module.statement(target)

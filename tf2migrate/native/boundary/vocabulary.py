@@ -21,7 +21,8 @@ SCOPES = ("variable_scope", "name_scope", "device")
 QUEUE_STARTS = ("train.start_queue_runners", "train.queue_runner.start_queue_runners")
 # What an earlier run has written.
 _BETWEEN_BUILDERS = tuple(
-    f"tf1_support.traced.{name}" for name in ("Model", "SummaryWriter", "initialize", "reset", "start_", "minimize_w")
+    f"tf1_support.traced.{name}"
+    for name in ("Model", "SummaryWriter", "initialize", "name_scope", "reset", "start_", "minimize_w")
 )
 _OWN_LIBRARIES = ("tensorflow.", "tf_slim.", "tensorflow_probability.", "tf1_support.")
 _MAKE_NO_TENSORS = (

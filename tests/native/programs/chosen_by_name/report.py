@@ -1,0 +1,2 @@
+def describe(trainer, sess):
+    return trainer.totals(sess)
