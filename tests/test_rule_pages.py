@@ -1,17 +1,20 @@
 """Every example on a rule's page is true."""
 
+import os
 import re
+import subprocess
 
 import pytest
 
 from tests.projects import assert_same_output
 from tf2migrate.run.registry import all_rules
 
-FENCE = re.compile(r"^```(python|text) (before|after|output|ok|reported)\n(.*?)^```$", re.M | re.S)
+PYTHON2 = os.environ.get("TF2MIGRATE_PY2_PYTHON")
+FENCE = re.compile(r"^```(python|text) (before|after|output|ok|reported)( \w+)?\n(.*?)^```$", re.M | re.S)
 
 
 def blocks(rule):
-    return [(kind, text) for _, kind, text in FENCE.findall(rule.page.read_text() if rule.page.exists() else "")]
+    return [(kind, text) for _, kind, _, text in FENCE.findall(rule.page.read_text())]
 
 
 def examples(wanted):
@@ -22,6 +25,17 @@ def examples(wanted):
             if kind == wanted:
                 found.append(pytest.param(rule, listed[index:], id=f"{rule.code}-{index}"))
     return pytest.mark.parametrize(("rule", "following"), found)
+
+
+def befores(*stacks):
+    """The `before` blocks whose fence names one of these stacks. Most name none, and are for TensorFlow 1.15."""
+    fences = [(rule, *fence) for rule in all_rules() for fence in enumerate(FENCE.findall(rule.page.read_text()))]
+    chosen = [
+        pytest.param(text, id=f"{rule.code}-{index}")
+        for rule, index, (_, kind, stack, text) in fences
+        if kind == "before" and stack.strip() in stacks
+    ]
+    return pytest.mark.parametrize("before", chosen)
 
 
 def settings_for(rule):
@@ -41,6 +55,7 @@ def test_codes_and_names_are_unique():
 def test_rule_has_a_page(rule):
     assert rule.page.read_text().startswith(f"# {rule.code} {rule.name}\n")
     assert rule.summary
+    assert rule.code < "TFM100" or "```python ok" in rule.page.read_text()
 
 
 @examples("before")
@@ -54,6 +69,31 @@ def test_before_becomes_after_and_runs(project, rule, following):
     output = program.run()
     if rest and rest[0][0] == "output":
         assert_same_output(output, rest[0][1])
+
+
+@pytest.mark.tf1
+@befores("")
+def test_before_ran_on_tf1(project, before):
+    project(before).run(tf1=True)
+
+
+@pytest.mark.tf1
+@pytest.mark.skipif(not PYTHON2, reason="needs TensorFlow 1.15 on Python 2.7: set TF2MIGRATE_PY2_PYTHON")
+@befores("py2")
+def test_before_ran_on_python_2(project, before):
+    subprocess.run([PYTHON2, "main.py"], cwd=project(before).root, check=True)
+
+
+@pytest.mark.tf1
+@befores("tf2")
+def test_before_that_was_written_for_tf2_runs_there(project, before):
+    project(before).run()
+
+
+@pytest.mark.tf1
+@befores("raises")
+def test_before_that_is_about_an_error_raises(project, before):
+    assert "Error" in project(before).attempt().stderr
 
 
 @examples("ok")

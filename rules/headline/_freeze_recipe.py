@@ -25,11 +25,7 @@ def without_session(recipe: Recipe, rewrite: Callable[[Editor], None], edit: Edi
 
 
 def call_freezer(recipe: Recipe, freezer: str, edit: Editor, *, pass_names: bool = True) -> None:
-    """The names stay where they are, so that they can be edited too."""
-    opening = f"{edit.name(freezer, recipe.call)}({recipe.subject}"
-    if not pass_names:
-        edit.replace(recipe.call, opening + ")")
-        return
-    (start, end), (first, last) = edit.module.span(recipe.call), edit.module.span(recipe.names)
-    edit.replace_range(start, first, opening + ", ")
-    edit.replace_range(last, end, ")")
+    from tf2migrate.edit import trees
+
+    names = [trees.kept(recipe.names)] * pass_names
+    edit.replace(recipe.call, trees.call(edit.name(freezer, recipe.call), recipe.subject, *names))

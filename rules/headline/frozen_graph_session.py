@@ -4,8 +4,10 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
+from typing import Any
 
 from tf2migrate.edit import layout
+from tf2migrate.edit.fragments import code_of
 from tf2migrate.edit.with_blocks import drop_item
 from tf2migrate.facts.graphs.frozen_loaders import Loader, Run, frozen_loaders
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
@@ -49,23 +51,26 @@ def _replace_uses(loader: Loader, graph: str, edit: Editor) -> None:
 
 
 def _replace_run(run: Run, graph: str, edit: Editor) -> None:
+    from tf2migrate.edit import trees
+
     module, feed = edit.module, run.feed
+    inputs: trees.Tree
     if isinstance(feed, ast.Name):
-        inputs, values = f"list({feed.id})", f"*{feed.id}.values()"
+        inputs = trees.call("list", feed.id)
+        values: list[Any] = [trees.starred(trees.call(trees.member(edit.cst(feed), "values")))]
     else:
-        inputs = f"[{', '.join(module.text(key) for key in feed.keys if key) if feed else ''}]"
-        values = ", ".join(map(module.text, feed.values)) if feed else ""
-    function = (
-        f"{edit.name('tf1_support.pruning.frozen_function', run.call)}({graph}, {inputs}, {module.text(run.fetches)})"
-    )
+        inputs = trees.listed(*(edit.cst(key) for key in (feed.keys if feed else ()) if key))
+        values = [edit.cst(value) for value in (feed.values if feed else ())]
+    maker = edit.name("tf1_support.pruning.frozen_function", run.call)
+    function: trees.Tree = trees.call(maker, graph, inputs, edit.cst(run.fetches))
     statement = module.statement(run.call)
     is_whole_value = isinstance(statement, ast.Assign | ast.Return) and statement.value is run.call
-    if is_whole_value and layout.starts_line(module, statement) and "\n" not in function:
+    if is_whole_value and layout.starts_line(module, statement) and "\n" not in code_of(function):
         name = _free_name(module, "predict")
-        margin = layout.indentation(module, statement)
-        edit.insert(module.span(statement)[0], f"{name} = {function}\n{margin}")
-        function = name
-    edit.replace(run.call, f"{function}({values})")
+        named = code_of(trees.assignment(name, function))
+        edit.insert(module.span(statement)[0], f"{named}\n{layout.indentation(module, statement)}")
+        function = trees.parsed(name)
+    edit.replace(run.call, trees.call(function, *values))
 
 
 def _free_name(module: Module, wanted: str) -> str:

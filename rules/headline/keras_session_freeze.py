@@ -27,14 +27,16 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _freeze_model(recipe: Recipe, edit: Editor) -> None:
+    from tf2migrate.edit import trees
+
     module, model = edit.module, recipe.subject
-    written = re.sub(r"\s+", " ", module.text(recipe.names))
+    written = ast.unparse(recipe.names)
     names_all = re.fullmatch(rf"\[(\w+)\.op\.name for \1 in {model}\.outputs\]|\[{model}\.output\.op\.name\]", written)
     call_freezer(recipe, _SUPPORT + "freeze_model", edit, pass_names=not names_all)
     for node in named_tensors(module, model):
         if not (names_all and module.contains(recipe.call, node)):
-            tensors = f"{edit.name(_SUPPORT + 'graph_' + node.attr.removesuffix('s') + 's', node)}({model})"
-            edit.replace(node, tensors if node.attr.endswith("s") else tensors + "[0]")
+            tensors = trees.call(edit.name(f"{_SUPPORT}graph_{node.attr.removesuffix('s')}s", node), model)
+            edit.replace(node, tensors if node.attr.endswith("s") else trees.item(tensors, 0))
     if not module.method_calls("fit", "fit_generator", "train_on_batch"):
         for statement in module.nodes(ast.Expr):
             if _sets_inference_phase(module, statement.value):

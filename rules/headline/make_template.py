@@ -48,4 +48,6 @@ def _title(choice: Choice) -> str:
 
 
 def _replace(function: ast.expr, replacement: str, edit: Editor) -> None:
-    edit.replace(function, edit.name(replacement, function))
+    from tf2migrate.edit import trees
+
+    edit.replace(function, trees.parsed(edit.name(replacement, function)))

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
@@ -54,13 +55,15 @@ def _is_quoted_twice(module: Module, name: object) -> bool:
 
 
 def _use_raw_op(call: ast.Call, edit: Editor) -> None:
-    import libcst as cst
+    from tf2migrate.edit import trees
 
-    tight = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
-    old = cst.ensure_type(edit.cst(call), cst.Call)
+    old: Any = edit.cst(call)
     arguments = [
-        given if given.keyword else given.with_changes(keyword=cst.Name(keyword), equal=tight)
-        for keyword, given in zip(("x", "y", "name"), old.args, strict=True)
+        given
+        if given.keyword
+        else trees.keyword(name, given.value).with_changes(
+            comma=given.comma, whitespace_after_arg=given.whitespace_after_arg
+        )
+        for name, given in zip(("x", "y", "name"), old.args, strict=True)
     ]
-    raw_op = cst.parse_expression(edit.name("tensorflow.raw_ops.Mul", call))
-    edit.replace(call, old.with_changes(func=raw_op, args=arguments))
+    edit.replace(call, old.with_changes(func=trees.parsed(edit.name("tensorflow.raw_ops.Mul", call)), args=arguments))

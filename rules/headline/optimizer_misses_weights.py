@@ -62,5 +62,7 @@ def _where_to_fix(late: LateWeights) -> tuple[Place, list[str]]:
 
 
 def build_over_all(call: ast.Call, arguments: list[str], edit: Editor) -> None:
+    from tf2migrate.edit import trees
+
     insert = edit.insert_after if getattr(call.func, "attr", "") == "compile" else edit.insert_before
-    insert(edit.module.statement(call), f"{retrace.helper('build_over', call, edit)}({', '.join(arguments)})")
+    insert(edit.module.statement(call), trees.call(retrace.helper("build_over", call, edit), *arguments))

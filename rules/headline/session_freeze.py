@@ -47,7 +47,9 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _respell(node: ast.AST, edit: Editor) -> None:
-    edit.replace(node, edit.name(V1 + PUBLIC_FREEZE.removeprefix("tensorflow"), node))
+    from tf2migrate.edit import trees
+
+    edit.replace(node, trees.parsed(edit.name(V1 + PUBLIC_FREEZE.removeprefix("tensorflow"), node)))
 
 
 def _rename(call: ast.Call, edit: Editor) -> None:

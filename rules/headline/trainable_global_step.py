@@ -112,12 +112,14 @@ def _opens_regularized_scope(module: Module) -> bool:
 
 
 def _freeze(variable: Declaration, edit: Editor) -> None:
+    from tf2migrate.edit import trees
+
     module, call = edit.module, variable.call
     dtype = argument(call, "dtype", 2)
     if variable.is_get_variable and variable.initial is None and not (dtype and "int" in ast.unparse(dtype)):
         # Otherwise a float counter starts at a random value.
-        edit.add_argument(call, f"initializer={edit.name(V1 + '.zeros_initializer', call)}()")
-    edit.set_keyword(call, "trainable", "False", variable.trainable_position)
+        edit.add_argument(call, trees.keyword("initializer", trees.call(edit.name(V1 + ".zeros_initializer", call))))
+    edit.set_keyword(call, "trainable", trees.parsed("False"), variable.trainable_position)
     if _may_be_under_regularizer(module, variable):
         _shield(variable, edit)
     _keep_in_checkpoints(variable, edit)
@@ -129,6 +131,8 @@ def _shield(variable: Declaration, edit: Editor) -> None:
 
 def _keep_in_checkpoints(variable: Declaration, edit: Editor) -> None:
     """`Saver(trainable_variables())` would stop saving and restoring the counter."""
+    from tf2migrate.edit import trees
+
     module = edit.module
     target = next(targets(module, variable.call), None)
     for saver in module.calls("tensorflow.train.Saver") if target and dotted(target) else ():
@@ -143,4 +147,4 @@ def _keep_in_checkpoints(variable: Declaration, edit: Editor) -> None:
             and module.enclosing(target, ast.ClassDef) is module.enclosing(saver, ast.ClassDef)
         )
         if is_visible and position(target) < position(listed) and not (listed.args or listed.keywords):
-            edit.insert(module.span(saved)[1], f" + [{dotted(target)}]")
+            edit.replace(saved, trees.added(edit.cst(saved), trees.listed(edit.cst(target))))

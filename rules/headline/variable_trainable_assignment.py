@@ -97,12 +97,14 @@ def _declare(declaration: Declaration, store: ast.Attribute, edit: Editor) -> No
 
 
 def _call_helper(store: ast.Attribute, edit: Editor) -> None:
+    from tf2migrate.edit import trees
+
     module = edit.module
     statement = module.statement(store)
     if not (isinstance(statement, ast.Assign) and statement.targets == [store]):
         raise CannotFix("the statement assigns other things too; give this assignment a statement of its own")
     helper = edit.name("tf1_support.trainable.set_trainable", store)
-    edit.replace(statement, f"{helper}({module.text(store.value)}, {module.text(statement.value)})")
+    edit.replace(statement, trees.call(helper, edit.cst(store.value), edit.cst(statement.value)))
     for traced in _traced_training(module):
         retrace.decorate(traced, "on_toggle", edit)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter, defaultdict
 from collections.abc import Container
 from os.path import commonprefix
@@ -77,7 +78,19 @@ class Editor:
                 new = fragments.statement_code(new, layout.indentation(self.module, node), self.indent)
             else:
                 new = fragments.code_of(new, self.indent)
+                start, new = self._around_kept_code(start, new)
         self.replace_range(start, end, new)
+
+    def _around_kept_code(self, start: int, code: str) -> tuple[int, str]:
+        """Makes the edits up to the last `trees.kept` in the code, and returns where the rest goes."""
+        done = 0
+        for mark in re.finditer(fragments.STAND_IN, code):
+            first, last = (self.module.source.offset(int(mark[at]), int(mark[at + 1])) for at in (1, 3))
+            self.replace_range(start, first, code[done : mark.start()])
+            # Two fixes must not both put something around the same code.
+            self._claims += [(first, first + 1), (last - 1, last)] if start == first else []
+            start, done = last, mark.end()
+        return start, code[done:]
 
     def replace_range(self, start: int, end: int, text: str) -> None:
         self._edits.append(Edit(start, end, text))
@@ -96,11 +109,11 @@ class Editor:
         """Keeps other fixes out of this node for this pass: for a fix that copies its text or relies on it."""
         self._claims.append(self.module.span(node))
 
-    def insert_before(self, statement: ast.stmt, code: str) -> None:
-        self._edits.append(self._before(statement, code))
+    def insert_before(self, statement: ast.stmt, code: str | libcst.CSTNode) -> None:
+        self._edits.append(self._before(statement, _as_text(code)))
 
-    def insert_after(self, statement: ast.stmt, code: str) -> None:
-        self._edits.append(self._after(statement, code))
+    def insert_after(self, statement: ast.stmt, code: str | libcst.CSTNode) -> None:
+        self._edits.append(self._after(statement, _as_text(code)))
 
     def replace_statement(self, statement: ast.stmt, code: str) -> None:
         shares_line = not (layout.starts_line(self.module, statement) and layout.ends_line(self.module, statement))
@@ -151,16 +164,16 @@ class Editor:
             self.replace_range(spans[kept[-1]][1], spans[-1][1], "")
             self._claims.append((self.module.span(statement)[0], self.module.span(statement)[0] + 1))
 
-    def set_keyword(self, call: ast.Call, name: str, value: str, position: int | None = None) -> None:
+    def set_keyword(self, call: ast.Call, name: str, value: str | libcst.CSTNode, position: int | None = None) -> None:
         """Replaces the argument's value, or adds it by keyword."""
         present = argument(call, name, position)
         if present:
             self.replace(present, value)
         else:
-            self.add_argument(call, f"{name}={value}")
+            self.add_argument(call, f"{name}={_as_text(value)}")
 
-    def add_argument(self, call: ast.Call, text: str) -> None:
-        self._calls[call][1].append(text)
+    def add_argument(self, call: ast.Call, text: str | libcst.CSTNode) -> None:
+        self._calls[call][1].append(_as_text(text))
 
     def remove_argument(self, call: ast.Call, value: ast.expr | ast.keyword) -> None:
         self._calls[call][0].add(value)
@@ -260,6 +273,10 @@ class Editor:
                 if found[0] < start <= end_of_line and layout.starts_line(self.module, node):
                     found = (layout.line_start(self._text, start), layout.indentation(self.module, node))
         return found
+
+
+def _as_text(code: str | libcst.CSTNode) -> str:
+    return code if isinstance(code, str) else fragments.code_of(code)
 
 
 def _in_place_of(removal: Edit, edit: Edit) -> Edit:

@@ -6,7 +6,12 @@ and recursive. So only the piece being rewritten is parsed, and the rest of the 
 
 from __future__ import annotations
 
+import ast
+import io
 import re
+import tokenize
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from tf2migrate.errors import CannotFix
@@ -16,9 +21,8 @@ if TYPE_CHECKING:
 
 # LibCST's parser overflows the process's stack on very long expressions.
 _MOST_OPERATORS = 2000
-_STRING_OR_COMMENT = re.compile(
-    r"'''(?:\\.|[^\\])*?'''|" r'"""(?:\\.|[^\\])*?"""|' r"'(?:\\.|[^\\'\n])*'|" r'"(?:\\.|[^\\"\n])*"|(#[^\n]*)', re.S
-)
+_MOST_UNOPENED = 50
+STAND_IN = r"_tf2migrate_(\d+)_(\d+)_(\d+)_(\d+)_"
 
 
 def code_of(node: cst.CSTNode, indent: str = "    ") -> str:
@@ -70,15 +74,24 @@ def _parse(text: str) -> cst.Module:
     raise CannotFix("rewriting the code would change its layout")
 
 
+def stand_in(node: ast.expr) -> str:
+    return f"_tf2migrate_{node.lineno}_{node.col_offset}_{node.end_lineno}_{node.end_col_offset}_"
+
+
 def comments_in(code: str) -> list[str]:
-    return [match[1].rstrip() for match in _STRING_OR_COMMENT.finditer(code) if match[1]] if "#" in code else []
+    return [token.string.rstrip() for token in _tokens(code) if token.type == tokenize.COMMENT] if "#" in code else []
 
 
 def lines_inside_strings(code: str) -> set[int]:
     """The 0-based lines that continue a string, whose indentation is part of its value."""
-    inside: set[int] = set()
-    for match in _STRING_OR_COMMENT.finditer(code):
-        if "\n" in match[0]:
-            first = code.count("\n", 0, match.start()) + 1
-            inside.update(range(first, first + match[0].count("\n")))
-    return inside
+    if "\n" not in code or not any(mark in code for mark in ('"""', "'''", "\\\n")):
+        return set()
+    return {
+        line for token in _tokens(code) if token.type != tokenize.NL for line in range(token.start[0], token.end[0])
+    }
+
+
+def _tokens(code: str) -> Iterator[tokenize.TokenInfo]:
+    """Of any piece of a file. Inside brackets, its indentation and the brackets that it closes are no errors."""
+    with suppress(tokenize.TokenError, SyntaxError):
+        yield from tokenize.generate_tokens(io.StringIO("(" * _MOST_UNOPENED + code).readline)

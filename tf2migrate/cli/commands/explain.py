@@ -21,7 +21,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         from rich.markdown import Markdown
 
         # Rendering drops the word after a fence's language, which says what the example is.
-        captioned = re.sub(r"^```(\w+) (\w+)$", lambda fence: f"*{fence[2]}:*\n```{fence[1]}", page, flags=re.M)
+        captioned = re.sub(r"^```(\w+) (\w+).*$", lambda fence: f"*{fence[2]}:*\n```{fence[1]}", page, flags=re.M)
         Console().print(Markdown(captioned))
     else:
         print(page, end="")

@@ -32,7 +32,7 @@ from tf2migrate.semantic.values import dotted
 
 _DEEPEST_CALL = 14
 _LONG_CALL = 80
-_FIRST_MODULES, _MOST_MODULES = 15, 25
+_FIRST_MODULES = 15
 _DESCRIPTORS = ("staticmethod", "classmethod", "property")
 _IMPURE_BUILTINS = ("input", "next", "open", "iter", "object")
 _CHANGING_METHODS = frozenset({"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"})
@@ -100,10 +100,11 @@ class DryRun(Expressions):
         return self.home.project.module(path) if path.suffix in (".py", ".ipynb") else None
 
     def _is_worth_loading(self, path: Path) -> bool:
-        """In a large project, modules past the first few are followed only if they mention something of interest."""
+        """In a large project, modules past the first few are followed only if they lead to something of interest."""
         if self._loaded < _FIRST_MODULES or path == self.home.path:
             return True
-        return self._loaded < _MOST_MODULES and self.home.project.mentions(path, *self.interesting_words)
+        project = self.home.project
+        return bool(project.mentioning(project.graph.used(path), *self.interesting_words))
 
     def _load(self, path: Path, name: str) -> ProjectModule:
         if path not in self._modules:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 import random
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tf2migrate.facts.era.evidence import traces_functions
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
+from tf2migrate.semantic.reach import scripts_of
 from tf2migrate.semantic.values import dotted
 
 if TYPE_CHECKING:
@@ -21,43 +20,46 @@ if TYPE_CHECKING:
 
 _RUNS = 24
 _MOST_STEPS = 50_000  # over all runs of one script: under a second
-_MOST_SCRIPTS = 6
 _TRAINING = ("apply_gradients", ".apply(", ".minimize(", ".fit(", "train_on_batch")
 
 
 def problems(module: Module) -> Problems | None:
     """Use through `module.memo`. Problems may lie in other modules that run with this one."""
-    project, graph = module.project, module.project.graph
-    scripts = [path for path in graph.users(module.path) if not graph.importers(path)] or [module.path]
-    scripts.sort(key=lambda path: not project.mentions(path, "trainable"))
-    scripts = list(islice((path for path in scripts if _may_have_problem(project, path)), _MOST_SCRIPTS))
-    found = None
-    for script in scripts:
+    project, found = module.project, None
+    for script in (path for path in scripts_of(project, module.path) if _may_have_problem(project, path)):
         # Each script is run once for the whole project, and again only for the modules that its problems touch.
-        if module.path in project.memo((_touched, script), partial(_touched, project, script)):
-            found = _dry_runs(module, script, found)
+        touched, is_whole = project.memo((_touched, script), partial(_touched, project, script))
+        if module.path in touched:
+            found, _ = _dry_runs(module, script, found)
+        stores = (node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store))
+        if not is_whole and _toggles(module):
+            module.reached_limit(next(stores, None), f"{project.shown(script)} is too long to follow to its end")
     return found
 
 
-def _touched(project: Project, script: Path) -> set[Path]:
+def _touched(project: Project, script: Path) -> tuple[set[Path], bool]:
     module = project.module(script)
-    return {place.module.path for place in _dry_runs(module, script).places()} if module else set()
+    found, is_whole = _dry_runs(module, script) if module else (None, True)
+    return {place.module.path for place in (found.places() if found else ())}, is_whole
 
 
-def _dry_runs(home: Module, script: Path, found: Problems | None = None) -> Problems:
+def _dry_runs(home: Module, script: Path, found: Problems | None = None) -> tuple[Problems, bool]:
+    """The problems, and whether every run that was made got to the script's end."""
     from tf2migrate.facts.toggles.dry_expressions import TooLong
     from tf2migrate.facts.toggles.toggle_fits import FitRun
     from tf2migrate.facts.toggles.toggle_traces import Problems
 
-    found, steps = found or Problems(), 0
+    found, steps, is_whole = found or Problems(), 0, True
     for number in range(_RUNS):
         run = FitRun(home, _guesser(number), found)
-        with contextlib.suppress(TooLong, RecursionError):
+        try:
             run.run(script)
+        except (TooLong, RecursionError):
+            is_whole = False
         steps += run.steps
         if not run.has_guessed or steps > _MOST_STEPS:
             break
-    return found
+    return found, is_whole
 
 
 def _guesser(number: int) -> Callable[[], bool]:
