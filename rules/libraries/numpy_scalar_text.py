@@ -7,9 +7,9 @@ from functools import partial
 
 from tf2migrate.edit.imports import last_of_imports
 from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.libraries.builtin_names import builtin_calls
 from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.facts.libraries.numpy_scalars import holds_numpy_number
-from tf2migrate.facts.libraries.python_version import builtin_calls
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.values import argument, value_of
 

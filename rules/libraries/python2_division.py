@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.facts.libraries.builtin_names import builtin_calls, has_future
 from tf2migrate.facts.libraries.library_guards import has_python2_meaning
 from tf2migrate.facts.libraries.number_kinds import Kind, kind_of
-from tf2migrate.facts.libraries.python_version import builtin_calls, has_future, ran_on_python2
+from tf2migrate.facts.libraries.python_version import ran_on_python2
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, Stage, rule
 
 Division = ast.BinOp | ast.AugAssign

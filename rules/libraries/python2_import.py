@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from tf2migrate.facts.libraries.builtin_names import has_future
 from tf2migrate.facts.libraries.library_guards import has_python2_meaning
-from tf2migrate.facts.libraries.python_version import has_future
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
 from tf2migrate.semantic.import_graph import reachable
 from tf2migrate.semantic.project import Project

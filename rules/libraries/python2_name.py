@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.edit.moved_names import respell, spell
+from tf2migrate.facts.libraries.builtin_names import is_builtin
 from tf2migrate.facts.libraries.library_guards import project_defines, will_break
-from tf2migrate.facts.libraries.python_version import is_builtin
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 
 _BUILTINS = {

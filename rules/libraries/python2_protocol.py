@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.edit.moved_names import spell
+from tf2migrate.facts.libraries.builtin_names import builtin_calls, is_builtin
 from tf2migrate.facts.libraries.library_guards import has_python2_meaning, project_defines, will_break
-from tf2migrate.facts.libraries.python_version import builtin_calls, is_builtin, ran_on_python2
+from tf2migrate.facts.libraries.python_version import ran_on_python2
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
 from tf2migrate.semantic.values import argument
 

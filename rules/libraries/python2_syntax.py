@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.facts.libraries.builtin_names import print_statements
 from tf2migrate.facts.libraries.library_guards import will_break
-from tf2migrate.facts.libraries.python_version import print_statements, ran_on_python2
+from tf2migrate.facts.libraries.python_version import ran_on_python2
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, Stage, rule
 from tf2migrate.source.python2 import Converted, conversion
 from tf2migrate.source.text import splice

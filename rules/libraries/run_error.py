@@ -12,6 +12,7 @@ from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.values import argument, constant, dotted
 
 from ._members import member_finding
+from .empty_list_comparison import compares_with_empty_list, empty_list_finding
 
 Mend = Callable[[Module, RunError, re.Match[str]], Iterator[Finding]]
 _MENDS: dict[str, Mend] = {}
@@ -140,6 +141,11 @@ def _unused_true_classes(module: Module, error: RunError, _: re.Match[str]) -> I
                 if (module.called(call) or "").endswith("candidate_sampler"):
                     classes = [argument(call, "true_classes", 0)]
                     yield from _wrapped(module, classes, "tensorflow.zeros_like", "these classes are now checked")
+
+
+@_mends(r"operands could not be broadcast together with shapes .*\(0,\)")
+def _arrays_against_empty_lists(module: Module, error: RunError, _: re.Match[str]) -> Iterator[Finding]:
+    return (empty_list_finding(test) for test in error.nodes(module, ast.Compare) if compares_with_empty_list(test))
 
 
 def _wrapped(module: Module, values: Sequence[ast.expr | None], function: str, message: str) -> Iterator[Finding]:

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.api.libraries import STANDARD_LIBRARY
-from tf2migrate.edit.moved_names import respell
-from tf2migrate.facts.libraries.file_uses import Content, content_of
 from tf2migrate.facts.libraries.library_guards import project_defines, will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.values import constant, reads
@@ -30,7 +28,7 @@ _ARGSPEC_FIELDS = ("args", "varargs", "keywords", "defaults")
 
 @rule("TFM304", "standard-library-name")
 def check(module: Module) -> Iterator[Finding]:
-    yield from findings(module, STANDARD_LIBRARY, "Python", _rewrite)
+    yield from findings(module, STANDARD_LIBRARY, "Python", _full_argspec)
     for node in module.attributes(*_ASSERTIONS):
         is_on_self = isinstance(node.value, ast.Name) and node.value.id == "self"
         if is_on_self and will_break(module, node) and not project_defines(module, node.attr):
@@ -42,22 +40,10 @@ def _rename(node: ast.Attribute, new: str, edit: Editor) -> None:
     edit.rename_attribute(node, new)
 
 
-def _rewrite(module: Module, function: ast.expr, name: str) -> Fix | None:
+def _full_argspec(module: Module, function: ast.expr, name: str) -> Fix | None:
     call = module.call_of(function)
-    if call and name.endswith("StringIO.StringIO"):
-        return _memory_file(module, call)
-    return _full_argspec(module, call) if call and name == "inspect.getargspec" else None
-
-
-def _memory_file(module: Module, call: ast.Call) -> Fix | None:
-    """It held text and bytes alike, so only its use tells which class it needs."""
-    content = content_of(module, call)
-    new = "io.BytesIO" if content is Content.BYTES else "io.StringIO"
-    return Fix(f"use {new}", partial(respell, call.func, new)) if content else None
-
-
-def _full_argspec(module: Module, call: ast.Call) -> Fix | None:
-    function = call.func
+    if name != "inspect.getargspec" or call is None:
+        return None
     results: list[ast.expr] = [call]
     match module.parent(call):
         case ast.Assign(targets=[ast.Name() as target]) if module.bindings(target) in ([], [target]):

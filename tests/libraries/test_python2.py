@@ -20,6 +20,7 @@ PROGRAMS = {
     "division of arrays": ("import numpy as np\ndef f(a, b): return (a / b).tolist()\nprint f(np.array([7]), 2), f(np.array([7.0]), 2), f(np.array([7]), [2])", "[3] [3.5] [3]\n"),
     "division in place": ("import numpy as np\ndef f(a, b):\n    a /= b + 0\n    return a\nx = np.ones(1)\nf(x, 2)\nprint x.tolist(), f(7, 2)", "[0.5] 3\n"),
     "division in a slice": ("def f(a, n): return a[:n / 2 + 1]\nprint f('abcd', 3)", "ab\n"),
+    "code under a division": ("def f(a, d):\n    if a / 2:\n        return list(d.iteritems())\nprint f(int('2'), {}), f(2.0, {})", "[] []\n"),
     "future division": ("from __future__ import division\nprint 7 / 2", "3.5\n"),
     "round": ("print round(0.5), round(-2.5), round(0.49999999999999994), int(round(5 / 2.0))", "1.0 -3.0 0.0 3\n"),
     "iterators": ("a = map(int, '12')\nb = filter(None, [0, 1])\nprint list(a), list(a), b, range(2) + [5], {1: 2}.keys()[0], zip('a', 'b')", "[1, 2] [1, 2] [1] [0, 1, 5] 1 [('a', 'b')]\n"),
@@ -35,6 +36,7 @@ PROGRAMS = {
     "files": ("import csv\nwith open('a', 'wb') as f:\n    csv.writer(f).writerow([1, 2])\nf = file('b', 'wb')\nf.write('%d\\n' % 3)\nf.close()\nprint [line.strip().split(',') for line in open('a', 'rb')], open('b', 'rU').read(),\nprint 4", "[['1', '2']] 3\n4\n"),
     "old pickle": ("import cPickle\nprint len(cPickle.loads(b\"S'\\\\xff'\\n.\"))", "1\n"),
     "modules": ("import string, urllib, urllib2, StringIO, pickle\nf = StringIO.StringIO()\npickle.dump(1, f)\nprint string.atoi('1'), string.upper('a'), urllib.quote('a b'), urllib2.URLError.__name__", "1 A a%20b URLError\n"),
+    "files in memory": ("import zipfile\nfrom cStringIO import StringIO\nf = StringIO()\nzipfile.ZipFile(f, 'w').close()\nprint zipfile.ZipFile(StringIO(f.getvalue())).namelist(), list(StringIO('a'))", "[] ['a']\n"),
     "message": ("try:\n    raise StandardError('a')\nexcept Exception, e:\n    print e.message", "a\n"),
 }  # fmt: skip
 HALVES = "def half(n):\n    return n / 2\n"
@@ -117,6 +119,12 @@ def test_names_are_evidence_too(project):
     program = project("import tensorflow.compat.v1 as tf\nfor i in xrange(2):\n    print(7 / 2)\n")
     program.fix()
     assert "7 // 2" in program.read()
+
+
+def test_a_pickle_in_a_text_file_is_evidence(project):
+    program = project("import pickle\nimport tensorflow.compat.v1 as tf\nx = pickle.load(open('a'))\n")
+    program.fix()
+    assert "pickle.load(open('a', 'rb'), encoding='latin1')" in program.read()
 
 
 def test_implicit_relative_imports(project):

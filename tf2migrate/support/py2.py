@@ -1,12 +1,15 @@
 """What Python 2 did, where Python 3 does something else and the types only show when the program runs."""
 
+from __future__ import annotations
+
 import builtins
+import io
 import math
 import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-__all__ = ["cmp", "decode", "div", "filter", "idiv", "round"]
+__all__ = ["StringIO", "cmp", "decode", "div", "filter", "idiv", "round"]
 
 
 def div(a: Any, b: Any) -> Any:
@@ -45,6 +48,24 @@ def filter(keeps: Callable[[Any], Any] | None, items: Iterable[Any]) -> Any:
 def decode(text: Any, *arguments: Any, **keywords: Any) -> Any:
     """`text.decode(...)`, where what used to be bytes may now be text already."""
     return text if isinstance(text, str) else text.decode(*arguments, **keywords)
+
+
+class StringIO:
+    """A file in memory, of text or of bytes: whichever it gets first."""
+
+    def __init__(self, initial: str | bytes = "") -> None:
+        self._file: Any = io.StringIO(initial) if isinstance(initial, str) else io.BytesIO(initial)
+
+    def write(self, data: str | bytes) -> int:
+        if not isinstance(data, str) and isinstance(self._file, io.StringIO) and not self._file.getvalue():
+            self._file = io.BytesIO()
+        return int(self._file.write(data))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._file)
 
 
 def _is_integer(value: Any) -> bool:

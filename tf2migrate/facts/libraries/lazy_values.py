@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tf2migrate.facts.libraries.python_version import builtin_calls
+from tf2migrate.facts.libraries.builtin_names import builtin_calls
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import dotted

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Hashable
 from enum import Enum
 
-from tf2migrate.facts.libraries.python_version import has_future
+from tf2migrate.facts.libraries.builtin_names import has_future
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.flow import Derived, Value, derived
 from tf2migrate.semantic.module import Module

@@ -25,6 +25,7 @@ def _expects_name_error(attempt: ast.Try) -> bool:
 def _asks_version(module: Module, test: ast.expr) -> bool:
     test = test.operand if isinstance(test, ast.UnaryOp) else test
     nodes = [node for whole in (test, value_of(module, test)) for node in ast.walk(whole)]
+    nodes = [node for node in nodes if module.symbol(node) != "tf1_support.py2"]
     words = {getattr(node, "id", None) or getattr(node, "attr", "") for node in nodes}
     compares_types = any(
         isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot) for node in nodes

@@ -7,6 +7,8 @@ import re
 from pathlib import Path
 
 from tf2migrate.facts.era.dialect import is_being_migrated
+from tf2migrate.facts.libraries.builtin_names import builtin_calls, has_future, is_builtin, print_statements
+from tf2migrate.facts.libraries.file_uses import Content, content_of, opened_files
 from tf2migrate.facts.libraries.provisions import is_provided_for
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
@@ -18,9 +20,18 @@ _OLD_METHODS = ("iteritems", "iterkeys", "itervalues", "has_key")
 _OLD_NAMES = ("cPickle", "cStringIO", "StringIO", "ConfigParser", "Queue", "urllib2", "itertools.izip", "sys.maxint")
 _NEW_NAMES = ("_pickle", "configparser", "queue", "urllib.request", "pathlib", "typing", "functools.lru_cache")
 _NEW_NODES = (ast.JoinedStr, ast.Nonlocal, ast.AnnAssign, ast.YieldFrom, ast.AsyncFunctionDef, ast.NamedExpr)
-_MAY_SUPPLY_BUILTINS = ("builtins", "functools", "future", "past", "six")
 # These only choose the files that are worth parsing.
-_OLD_WORDS = (*_OLD_BUILTINS, *_OLD_METHODS, "cPickle", "StringIO", "ConfigParser", "import Queue", "urllib2", "izip")
+_OLD_WORDS = (
+    *_OLD_BUILTINS,
+    *_OLD_METHODS,
+    "Pickle",
+    "pickle",
+    "StringIO",
+    "ConfigParser",
+    "import Queue",
+    "urllib2",
+    "izip",
+)
 _OLD_STATEMENTS = tuple(map(re.compile, (r"print[ \t]*(?:[\"'>]|(?<=[ \t])\w)", r"except [\w.]+ *,")))
 
 
@@ -28,40 +39,6 @@ def ran_on_python2(module: Module) -> bool:
     """Judged on the text before any fix: by the file's own syntax, and then by the program that it runs in."""
     project, path = module.project, module.path
     return project.memo((ran_on_python2, path), lambda: _judge(project, path))
-
-
-def has_future(module: Module, feature: str) -> bool:
-    return f"__future__.{feature}" in module.names.references
-
-
-def is_builtin(module: Module, name: ast.AST) -> bool:
-    """Whether nothing in the project, and no package that bridges the two Pythons, gives this word its value."""
-    if not isinstance(name, ast.Name) or module.bindings(name) or module.names.target(name):
-        return False
-    return not module.memo(_may_import_builtins)
-
-
-def builtin_calls(module: Module, *names: str) -> list[ast.Call]:
-    words = (word for name in names for word in module.index.loads.get(name, ()))
-    return [call for word in words if (call := module.call_of(word)) and is_builtin(module, word)]
-
-
-def print_statements(module: Module) -> list[ast.Expr]:
-    """Those that Python 3 happens to parse: a bare `print`, `print >>log, x` and `print("%d") % x`."""
-    found = []
-    for word in module.index.loads.get("print", ()):
-        statement, call = module.statement(word), module.call_of(word)
-        if isinstance(statement, ast.Expr) and statement.value is not call and not has_future(module, "print_function"):
-            starts_it = module.span(word)[0] == module.span(statement)[0]
-            is_two_calls = isinstance(statement.value, ast.Tuple) and module.text(statement).count("print") > 1
-            if starts_it and not is_two_calls and is_builtin(module, word):
-                found.append(statement)
-    return found
-
-
-def _may_import_builtins(module: Module) -> bool:
-    stars = (module.qualname(alias) or "" for alias in module.nodes(ast.alias) if alias.name == "*")
-    return any(source.partition(".")[0] in _MAY_SUPPLY_BUILTINS for source in stars)
 
 
 def _judge(project: Project, path: Path) -> bool:
@@ -94,6 +71,9 @@ def _runs_old_names(module: Module) -> bool:
     words = [word for name in _OLD_BUILTINS for word in module.index.loads.get(name, ()) if is_builtin(module, word)]
     nodes: list[ast.AST] = [*words, *(reference.node for reference in module.references(*_OLD_NAMES))]
     nodes += [statement for statement in print_statements(module) if not isinstance(statement.value, ast.Name)]
+    if module.references("pickle"):  # Python 3 can't put a pickle through a text file
+        in_text_mode = (call for call, mode in opened_files(module) if "b" not in mode)
+        nodes += [call for call in in_text_mode if content_of(module, call) is Content.BYTES]
     if not module.references("pandas"):
         nodes += [call for call in module.method_calls(*_OLD_METHODS) if not module.symbol(call.func)]
     unguarded = (node for node in nodes if not is_provided_for(module, node))
