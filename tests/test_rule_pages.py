@@ -74,7 +74,8 @@ def test_before_becomes_after_and_runs(project, rule, following):
 @pytest.mark.tf1
 @befores("")
 def test_before_ran_on_tf1(project, before):
-    project(before).run(tf1=True)
+    name = "box_pb2.py" if "protocol buffer compiler" in before else "main.py"  # protobuf insists on the suffix
+    project({name: before}).run(name, tf1=True)
 
 
 @pytest.mark.tf1

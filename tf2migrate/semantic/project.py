@@ -18,7 +18,7 @@ from tf2migrate.source.text import Source, SourceError
 
 T = TypeVar("T")
 # An indexed tree takes about 45 bytes for each character of source.
-_MOST_CHARACTERS_PARSED = 1_900_000
+_USUAL_CHARACTERS_PARSED, _MOST_CHARACTERS_PARSED = 1_900_000, 15_000_000
 # Finds comments and strings without parsing, which is the point: it tells which files need no parse.
 _PROSE = re.compile(
     r"""\#[^\n]*|'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''|\"\"\"[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*\"\"\""""
@@ -53,6 +53,7 @@ class Project:
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._modules: OrderedDict[Path, Module] = OrderedDict()
         self._characters_parsed = 0
+        self._room = _USUAL_CHARACTERS_PARSED
         self._while_parsed: dict[Hashable, Any] = {}
         self.exports_underway = 0  # while above 0, a name may resolve to a stand-in that breaks a cycle
         self._unparsable: set[Path] = set()
@@ -95,9 +96,13 @@ class Project:
             return self._modules[path]
         module = self._modules[path] = Module(as_python3(self.source(path)), self)
         self._characters_parsed += len(module.source.text)
-        if self._characters_parsed > _MOST_CHARACTERS_PARSED:
+        if self._characters_parsed > self._room:
+            # A program's trees are needed together, and would be parsed again and again.
+            needed = sum(len(self.text(each)) for each in self.graph.circle(path)) * 3 // 2
+            self._room = min(max(self._room, needed), _MOST_CHARACTERS_PARSED)
+        if self._characters_parsed > self._room:
             self._while_parsed = {}
-            while self._characters_parsed > _MOST_CHARACTERS_PARSED // 2 and len(self._modules) > 1:
+            while self._characters_parsed > self._room // 2 and len(self._modules) > 1:
                 _, oldest = self._modules.popitem(last=False)
                 self._characters_parsed -= len(oldest.source.text)
                 oldest.release()

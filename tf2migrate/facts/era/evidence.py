@@ -56,6 +56,8 @@ def needs_compat(module: Module, use: Use) -> bool:
         return True
     call = module.call_of(reference.node) if use.status is Status.CHANGED else None
     keywords = [keyword.arg for keyword in call.keywords] if call else []
+    if reference.name == "tensorflow.nn.depthwise_conv2d":  # the one convolution that kept `filter`
+        return "rate" in keywords
     return any(word and (word in _V1_KEYWORDS or word == _V1_KEYWORDS_OF.get(reference.name)) for word in keywords)
 
 

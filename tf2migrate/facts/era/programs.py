@@ -71,16 +71,16 @@ def _runs_any(project: Project, script: Path, parts_of: Callable[[Project, Path]
 
 def _judge(project: Project, script: Path) -> Verdict:
     own, imported = shown_by(project, script, script), project.graph.used(script)[1:]
-    if own and own.dialect is not Dialect.COMPAT:
+    if own and own.dialect is Dialect.TF2:
         return Verdict.by(project, own)
-    marks: dict[Dialect, Mark] = {}
+    marks = {own.dialect: own} if own else {}
     for path in imported:
         strongest = next(marks_in(project, path), None)
         if strongest and strongest.dialect not in marks and (mark := shown_by(project, script, path)):
             marks.setdefault(mark.dialect, mark)
     old, new = marks.get(Dialect.TF1), marks.get(Dialect.TF2)
     said = project.settings.from_version
-    if old and new:
+    if old and new and (old is not own or runs(project, script, new.path, new.holders)):
         conflict = f"{old.described(project)} beside {new.described(project)}"
         return Verdict(Dialect(said), f"--from {said}") if said else Verdict(Dialect.UNKNOWN, conflict, old.path, True)
     if mark := old or new:

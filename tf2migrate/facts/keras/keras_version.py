@@ -129,7 +129,10 @@ def keras2_line(module: Module) -> Line | None:
     project, path = module.project, module.path
 
     def find() -> Line | None:
-        line = next(filter(None, (script_line(project, script) for script in scripts_of(project, path))), None)
+        scripts = [each for each in scripts_of(project, path) if not _keras3_line_among(project, each)]
+        if not scripts:  # then a line of its own is a conflict to report
+            return next(_lines_in(project, [path], _first_keras2_line), None)
+        line = next(filter(None, (script_line(project, script) for script in scripts)), None)
         return line and next(_lines_in(project, [path], _first_keras2_line), line)
 
     # Another rule's fix may have brought in a support module.
@@ -155,7 +158,7 @@ def script_line(project: Project, script: Path) -> Line | None:
     """Scripts that share TensorFlow code move together, so that it can choose for them. One that runs today stays."""
     known: dict[Path, Line | None] = project.memo(script_line, dict)
     if script not in known:
-        own = _own_line(project, script)
+        own = None if _keras3_line_among(project, script) else _own_line(project, script)
         followers = [script] if not own and _may_follow(project, script) else []
         shared = None
         looked_at: set[Path] = set()

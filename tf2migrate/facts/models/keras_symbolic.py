@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.api import keras_table, table
 from tf2migrate.api.keras_table import Api
 from tf2migrate.facts.models import keras_models
-from tf2migrate.facts.models.keras_uses import called_home, keras_calls, keras_uses
+from tf2migrate.facts.models.keras_uses import called_home, keras_calls, near_keras
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.flow import Derived, Value
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.programs import program_has
+from tf2migrate.semantic.reach import Holders, holders_of
 from tf2migrate.semantic.syntax import position
-from tf2migrate.semantic.values import constant
+from tf2migrate.semantic.values import call_receiving, constant
 
 _TAKES_ANYTHING = (
     "tensorflow.nest.",
@@ -46,13 +48,13 @@ class Operation(NamedTuple):
 
 def is_symbolic(module: Module, node: ast.AST) -> bool:
     """Whether the expression may be a symbolic tensor, or a list of them."""
-    if not isinstance(node, ast.expr) or not program_has(module, _has_model_ends, "Input", ".input", ".output"):
+    if not isinstance(node, ast.expr) or not _is_in_reach(module, node):
         return False
     return any(True in flow.infer(module, node, _SYMBOLIC, path) for path in ((), flow.EACH))
 
 
 def operations(module: Module) -> list[Operation]:
-    if not program_has(module, _has_model_ends, "Input", ".input", ".output"):
+    if module.path not in _reach(module):
         return []
     named = (module.call_of(each.node) for each in module.references("tensorflow", "keras", "tf_keras"))
     calls = [call for call in named if call and _is_operation(module, call) and is_symbolic(module, call)]
@@ -85,7 +87,7 @@ class _Symbolic(flow.Domain):
         module, node = value.module, value.node
         if isinstance(node, ast.Call) and (found := flow.callee(module, node.func)):
             return _is_layer_call(found.module, found.function)
-        return isinstance(node, ast.arg) and _is_layer_call(module, module.enclosing(node, ast.FunctionDef))
+        return _is_layer_parameter(module, node)
 
     def of(self, made: Value) -> Hashable | Derived:
         module, node = made.module, made.node
@@ -139,8 +141,58 @@ def _computes(module: Module, call: ast.Call) -> bool:
     )
 
 
-def _has_model_ends(module: Module) -> bool:
-    return bool(keras_calls(module, *_INPUTS) or (module.attributes(*_ENDS) and keras_uses(module)))
+def _is_in_reach(module: Module, node: ast.AST) -> bool:
+    """There are far fewer inputs than operations, so they are followed first, to the functions that they get to."""
+    parts = _reach(module).get(module.path)
+    return parts is not None and holders_of(module, node) in parts
+
+
+def _reach(module: Module) -> dict[Path, set[Holders]]:
+    project, program = module.project, module.project.graph.circle(module.path)
+
+    def gather() -> dict[Path, set[Holders]]:
+        found = defaultdict(set)
+        for path in project.mentioning(program, "Input", ".input", ".output") if near_keras(module) else ():
+            for reached, holders in project.fact(path, _parts_reached) or ():
+                found[reached].add(holders)
+        return found
+
+    return project.memo((_reach, id(program)), gather)
+
+
+def _parts_reached(module: Module) -> set[tuple[Path, Holders]]:
+    ends = (end for end in module.attributes(*_ENDS) if isinstance(end.ctx, ast.Load))
+    seeds = [*keras_calls(module, *_INPUTS), *(end for end in ends if _SYMBOLIC.of(Value(module, end)))]
+    reached = flow.spread(module, seeds, _computed_from, _is_layer_parameter)
+    statements = {
+        (home, home.enclosing(node, ast.FunctionDef) or node)
+        for home, node, _, _ in reached
+        if not _is_layer_parameter(home, node)
+    }
+    return {
+        (home.path, holders_of(home, each.body[0] if isinstance(each, ast.FunctionDef) else each))
+        for home, each in statements
+    }
+
+
+def _computed_from(module: Module, node: ast.AST) -> list[ast.AST]:
+    holder = module.parent(node)
+    call = call_receiving(module, holder if isinstance(holder, ast.Starred) else node)
+    if call:
+        return [call] * (_SYMBOLIC.stops_at(Value(module, call)) or _computes(module, call))
+    if isinstance(holder, ast.Assign) and not isinstance(node, _CONTAINERS):  # `a, b = layer(x)`
+        return [each for target in holder.targets for each in getattr(target, "elts", ())]
+    if isinstance(holder, ast.For | ast.comprehension) and holder.iter is node:
+        return [holder.target]
+    return (
+        [holder]
+        if isinstance(holder, ast.Subscript) and holder.value is node and isinstance(holder.ctx, ast.Load)
+        else flow.arithmetic_on(module, node)
+    )
+
+
+def _is_layer_parameter(module: Module, node: ast.AST) -> bool:
+    return isinstance(node, ast.arg) and _is_layer_call(module, module.enclosing(node, ast.FunctionDef))
 
 
 def _operation_name(module: Module, call: ast.Call) -> str:

@@ -100,11 +100,10 @@ class DryRun(Expressions):
         return self.home.project.module(path) if path.suffix in (".py", ".ipynb") else None
 
     def _is_worth_loading(self, path: Path) -> bool:
-        """In a large project, modules past the first few are followed only if they lead to something of interest."""
+        """In a large project, modules past the first few are followed only if they mention something of interest."""
         if self._loaded < _FIRST_MODULES or path == self.home.path:
             return True
-        project = self.home.project
-        return bool(project.mentioning(project.graph.used(path), *self.interesting_words))
+        return self.home.project.mentions(path, *self.interesting_words)
 
     def _load(self, path: Path, name: str) -> ProjectModule:
         if path not in self._modules:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import ast
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tf2migrate.facts.era.evidence import traces_functions
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
-from tf2migrate.semantic.reach import scripts_of
+from tf2migrate.semantic.reach import Holders, holders_of, runs, scripts_of
 from tf2migrate.semantic.values import dotted
 
 if TYPE_CHECKING:
@@ -20,20 +19,27 @@ if TYPE_CHECKING:
 
 _RUNS = 24
 _MOST_STEPS = 50_000  # over all runs of one script: under a second
-_TRAINING = ("apply_gradients", ".apply(", ".minimize(", ".fit(", "train_on_batch")
+_MOST_SCRIPTS = 6
+_TRAINING = ("apply_gradients", "apply", "minimize", "fit", "train_on_batch")
 
 
 def problems(module: Module) -> Problems | None:
     """Use through `module.memo`. Problems may lie in other modules that run with this one."""
     project, found = module.project, None
-    for script in (path for path in scripts_of(project, module.path) if _may_have_problem(project, path)):
+    scripts = [path for path in scripts_of(project, module.path) if _may_have_problem(project, path)]
+    scripts.sort(key=lambda path: (path != module.path, not project.mentions(path, "trainable")))
+    toggles = _toggles(module) if scripts else []
+    if toggles and scripts[_MOST_SCRIPTS:]:
+        module.reached_limit(
+            toggles[0], f"only {_MOST_SCRIPTS} of the {len(scripts)} scripts that use this were followed"
+        )
+    for script in scripts[:_MOST_SCRIPTS]:
         # Each script is run once for the whole project, and again only for the modules that its problems touch.
         touched, is_whole = project.memo((_touched, script), partial(_touched, project, script))
         if module.path in touched:
             found, _ = _dry_runs(module, script, found)
-        stores = (node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store))
-        if not is_whole and _toggles(module):
-            module.reached_limit(next(stores, None), f"{project.shown(script)} is too long to follow to its end")
+        if toggles and not is_whole:
+            module.reached_limit(toggles[0], f"{project.shown(script)} is too long to follow to its end")
     return found
 
 
@@ -69,26 +75,52 @@ def _guesser(number: int) -> Callable[[], bool]:
 
 
 def _may_have_problem(project: Project, script: Path) -> bool:
-    """A quick test, which spares nearly all programs the dry run."""
+    """A quick test of what the script may run, which spares nearly all programs the dry run."""
+
+    def may_run(find: Callable[[Module], Sequence[ast.AST]], *words: str) -> bool:
+        for path in project.mentioning(project.graph.used(script), *words):
+            parts = project.memo((_may_have_problem, find, path), partial(_parts, project, path, find))
+            if any(runs(project, script, path, part) for part in parts):
+                return True
+        return False
 
     def decide() -> bool:
-        trains = any(project.mentions(path, *_TRAINING) for path in paths)
-        if not any(project.mentions(path, "keras", ".function", "import function") for path in paths):
+        if not project.mentioning(project.graph.used(script), "keras", "function"):
             return False
-        if project.any_has(paths, _toggles, ".trainable ", ".trainable=", ".trainable,", 'trainable"', "trainable'"):
-            return trains or project.any_has(paths, traces_functions, "function")
-        has_variable = any(project.mentions(path, "Variable(", "add_weight(", ".iterations") for path in paths)
-        return has_variable and project.any_has(paths, traces_functions, ".function", "import function") and trains
+        if may_run(_toggles, ".trainable ", ".trainable=", ".trainable,", 'trainable"', "trainable'"):
+            return may_run(_training, *_TRAINING) or may_run(_traces, "function")
+        return may_run(_traces, ".function", "import function") and may_run(_picks_weights, "apply", "minimize")
 
-    paths = project.graph.used(script)
     return project.memo((_may_have_problem, script), decide)
 
 
-def _toggles(module: Module) -> bool:
+def _parts(project: Project, path: Path, find: Callable[[Module], Sequence[ast.AST]]) -> set[Holders]:
+    module = project.module(path)
+    return {holders_of(module, node) for node in find(module)} if module else set()
+
+
+def _training(module: Module) -> list[ast.Call]:
+    return module.method_calls(*_TRAINING)
+
+
+def _traces(module: Module) -> list[ast.AST]:
+    return [reference.node for reference in module.references("tensorflow.function")]
+
+
+def _picks_weights(module: Module) -> list[ast.Call]:
+    """Updates by an optimizer, whose list of weights a variable may have chosen."""
+    return [call for call in module.method_calls("apply_gradients", "apply", "minimize") if not module.called(call)]
+
+
+def _toggles(module: Module) -> list[ast.AST]:
     """Not counting a constructor that keeps its `trainable` argument."""
     stores = [node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store)]
-    setters = [module.call_of(name) for name in module.index.loads.get("setattr", ())]
-    return any(call and "'trainable'" in ast.unparse(call) for call in setters) or any(
-        dotted(store) != "self.trainable" or getattr(module.function(store), "name", "") != "__init__"
-        for store in stores
-    )
+    setters = filter(None, map(module.call_of, module.index.loads.get("setattr", ())))
+    return [
+        *(call for call in setters if "'trainable'" in ast.unparse(call)),
+        *(
+            store
+            for store in stores
+            if getattr(module.function(store), "name", "") != "__init__" or dotted(store) != "self.trainable"
+        ),
+    ]

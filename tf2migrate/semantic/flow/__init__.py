@@ -6,13 +6,14 @@ A finding may rest on any one source. A fix needs a complete flow, and agreement
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable, Iterable
 
 from tf2migrate.semantic.flow import calls, objects
 from tf2migrate.semantic.flow.calls import Callee
 from tf2migrate.semantic.flow.edges import EACH, KEY, MEMBER, VALUE, Path
 from tf2migrate.semantic.flow.inference import NEVER, Answers, Derived, Domain, derived, operation, solve
 from tf2migrate.semantic.flow.steps import Steps
-from tf2migrate.semantic.flow.walk import Derive, Flow, Site, Value
+from tf2migrate.semantic.flow.walk import Derive, Flow, Site, Step, Value
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.syntax import Function
 
@@ -44,6 +45,7 @@ __all__ = [
     "returned",
     "sinks",
     "sources",
+    "spread",
 ]
 
 
@@ -57,6 +59,23 @@ def sinks(module: Module, node: ast.AST, path: Path = (), derive: Derive | None 
     """The expression itself, and those that may be or hold its value. `derive` adds what is computed from one."""
     steps = module.memo(Steps)
     return steps.asking(node, lambda: steps.sinks(Value(module, node, path), derive))
+
+
+def spread(
+    module: Module, seeds: Iterable[ast.AST], derive: Derive, stops: Callable[[Module, ast.AST], bool]
+) -> list[Value]:
+    """Wherever the seeds, their containers, or what is derived from either may get to. It errs towards more."""
+    steps, start = module.memo(Steps), Value(module, module.tree)
+
+    def step(value: Value) -> Step:
+        if value is start:
+            return Step([Value(module, seed) for seed in seeds])
+        if stops(value.module, value.node):
+            return Step([])
+        following = (*steps.step_on(value).following, *map(value.at, derive(value.module, value.node)))
+        return Step([each._replace(calls=(), path=each.path[:2]) for each in following])
+
+    return steps.asking(module.tree, lambda: list(steps.walk(start, step)[0])[1:])
 
 
 def infer(module: Module, node: ast.AST, domain: Domain, path: Path = ()) -> Answers:
