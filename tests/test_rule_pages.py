@@ -55,7 +55,7 @@ def test_codes_and_names_are_unique():
 def test_rule_has_a_page(rule):
     assert rule.page.read_text().startswith(f"# {rule.code} {rule.name}\n")
     assert rule.summary
-    assert rule.code < "TFM100" or "```python ok" in rule.page.read_text()
+    assert rule.code < "TFM100" or "python ok\n" in rule.page.read_text()
 
 
 @examples("before")
