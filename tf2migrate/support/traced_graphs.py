@@ -160,6 +160,10 @@ class Trace(func_graph.FuncGraph):
     def _digest_as_first_traced(self, op: tf.Operation) -> bytes:
         """A constant keeps the value that the model was built with, though its array has been changed since."""
         digest, first = self._digest_of(op), self.model.first_trace
+        if "token" in op.node_def.attr and first is not self:
+            # A Python function has to see the program's own objects, not this trace's copies of them.
+            old = first.ops_by_identity.get(digest + b"#%d" % (self._repeats[digest] + 1), op)
+            op._set_attr("token", old.node_def.attr["token"])
         is_new = self._repeats[digest] >= first._lasting_repeats[digest]
         if op.type == "Const" and first is not self and self._is_lasting and is_new:
             with contextlib.suppress(KeyError):

@@ -93,7 +93,11 @@ def _compile(
     works = [op for op in ops if op.type != "NoOp" and not hasattr(op, "initializes")]
     if any(not isinstance(key, tf.Variable) and not first.is_feedable(key) for key in inputs):
         raise ValueError("A tensor is fed whose value was built into the model")
-    if any(first.identities[op] in first.ops_by_identity and op.type != "Placeholder" for op in works):
+    # A pipeline isn't part of the model, and its generators have to be the program's own.
+    starts_iterators = all(getattr(leaf, "type", None) == "MakeIterator" for leaf in leaves)
+    if not starts_iterators and any(
+        first.identities[op] in first.ops_by_identity for op in works if op.type != "Placeholder"
+    ):
         trace = model.trace(set(ops))
         results = call.repeat(trace, False, _leaves_of)
         if [_identity(trace, result) for result in results] != [_identity(first, leaf) for leaf in leaves]:

@@ -3,32 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from tf2migrate.edit import layout
 from tf2migrate.edit.editor import Editor
 from tf2migrate.native.boundary import markers, vocabulary
+from tf2migrate.native.boundary.builder_names import Names, names_of
 from tf2migrate.native.boundary.effects import Effect, Effects, is_traced_already
 from tf2migrate.native.boundary.plan import TRACED, Plan
 from tf2migrate.native.boundary.project_code import Unit, is_called_by_a_framework, own_nodes
 from tf2migrate.native.record import shapes
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.scopes import bound_name
 
 _BLOCKS = ("body", "orelse", "finalbody")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_REFLECTION = ("locals", "vars", "globals", "eval", "exec")
 _WIDEST = 90
-
-
-class Names(NamedTuple):
-    """How the names that a builder assigns get out of it."""
-
-    returned: list[str]
-    # With `global` or `nonlocal`, since other code assigns them too, or reads them while the builder runs.
-    shared: list[str]
 
 
 def plan_builders(plan: Plan, effects: Effects) -> None:
@@ -42,7 +31,7 @@ def plan_builders(plan: Plan, effects: Effects) -> None:
     ]
     for unit in hosts:
         if not isinstance(unit.node, ast.If) and not is_traced_already(unit):
-            finder.search(unit.module, unit.node.body)  # type: ignore[attr-defined]
+            finder.search(unit.module, unit.node.body)
             hosts += [other for other in finder.also_hosts if other not in hosts]
 
 
@@ -96,61 +85,20 @@ class _Finder:
         plan = self._plan
         if not row or not plan.covers(module, row[0]):
             return
-        if not (layout.starts_line(module, row[0]) and layout.ends_line(module, row[-1])) or _is_elif(module, row[0]):
-            if _is_elif(module, row[0]):
-                self._look_into(module, row[0], Effect.BUILDS)
-            else:
-                plan.decline(module, row[0], "this builds the model on a shared line", "give it a line of its own")
+        if _is_elif(module, row[0]):
+            self._look_into(module, row[0], Effect.BUILDS)
+            return
+        if not (layout.starts_line(module, row[0]) and layout.ends_line(module, row[-1])):
+            plan.decline(module, row[0], "this builds the model on a shared line", "give it a line of its own")
             return
         for node in (node for statement in row for node in own_nodes(statement)):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("locals", "exec"):
                 plan.decline(module, node, "this reaches names that would move into a builder", "name them")
         plan.hosts.add(plan.code.unit(module, row[0]))
         name = plan.fresh(module, *_names_for(row))
-        plan.change(module, row[0], partial(_wrap, row, name, self._names(module, row)), suits_sessions=True)
-
-    def _names(self, module: Module, row: list[ast.stmt]) -> Names:
-        scope = module.scope(row[0])
-        inside = {node for statement in row for node in ast.walk(statement)}
-        gone = partial(self._plan.is_taken, module)
-        is_open = any(
-            module.function(read) is module.function(row[0])
-            for name in _REFLECTION[:3]
-            for read in module.index.loads.get(name, ())
+        plan.change(
+            module, row[0], partial(_wrap, row, name, names_of(plan, self._effects, module, row)), suits_sessions=True
         )
-        names = Names([], [])
-        stored = (node for statement in row for node in _bindings(module, statement) if not gone(node))
-        for name in dict.fromkeys(map(bound_name, sorted(stored, key=module.span))):
-            owner = scope.owner(name)
-            bindings = owner.bindings.get(name, [])
-            reads = [read for read in module.index.loads.get(name, ()) if module.scope(read).owner(name) is owner]
-            updates = [each for each in bindings if isinstance(module.parent(each), ast.AugAssign | ast.Delete)]
-            later = [read for read in reads if read not in inside and inside.intersection(module.bindings(read))]
-            later += [each for each in updates if each not in inside]  # type: ignore[misc]
-            own = [read for read in reads if read in inside]
-            is_fed = any(not inside.issuperset(module.bindings(read)) for read in own) or (
-                inside.intersection(updates) and not _starts_with_assignment(module, name, row)
-            )
-            is_declared = any(name in each.declared for each in module.index.scopes.values())
-            is_exported = owner is module.index.top and module.project.graph.is_imported_from(module.path, name)
-            is_wanted = later or is_exported or is_open
-            if is_fed or is_declared or any(self._is_read_meanwhile(module, read, row) for read in later):
-                names.shared.append(name)
-            elif is_wanted:
-                (
-                    names.returned
-                    if _always_binds(module, name, row) and not isinstance(row[-1], ast.Return)
-                    else names.shared
-                ).append(name)
-        return names
-
-    def _is_read_meanwhile(self, module: Module, read: ast.AST, row: list[ast.stmt]) -> bool:
-        """Whether it is in a function that the builder may call."""
-        function = module.function(read)
-        if function is None or function is module.function(row[0]):
-            return False
-        is_earlier = module.span(function) < module.span(row[-1]) or module.function(row[0]) is not None
-        return is_earlier and not self._effects.of_unit(Unit(module, function)) & Effect.ONCE
 
 
 def _must_stay(module: Module, statement: ast.stmt) -> bool:
@@ -170,37 +118,6 @@ def _must_stay(module: Module, statement: ast.stmt) -> bool:
 def _is_elif(module: Module, statement: ast.stmt) -> bool:
     holder = module.parent(statement)
     return isinstance(holder, ast.If) and holder.orelse == [statement] and holder.col_offset == statement.col_offset
-
-
-def _bindings(module: Module, statement: ast.stmt) -> Iterator[ast.AST]:
-    scope = module.scope(statement)
-    for node in own_nodes(statement):
-        is_store = isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
-        if (is_store or isinstance(node, _DEFINITIONS)) and module.scope(node) is scope:
-            yield node
-
-
-def _always_binds(module: Module, name: str, block: list[ast.stmt]) -> bool:
-    def binds(statement: ast.stmt) -> bool:
-        if isinstance(statement, ast.If):
-            return _always_binds(module, name, statement.body) and _always_binds(module, name, statement.orelse)
-        if isinstance(statement, ast.With):
-            return _always_binds(module, name, statement.body)
-        is_simple = isinstance(statement, (ast.Assign, ast.AnnAssign, *_DEFINITIONS))
-        return isinstance(statement, ast.Raise) or (is_simple and name in map(bound_name, _bindings(module, statement)))
-
-    deleted = (
-        node
-        for statement in block
-        for node in _bindings(module, statement)
-        if isinstance(getattr(node, "ctx", None), ast.Del)
-    )
-    return any(map(binds, block)) and name not in map(bound_name, deleted)
-
-
-def _starts_with_assignment(module: Module, name: str, row: list[ast.stmt]) -> bool:
-    first = next(at for at, statement in enumerate(row) if name in map(bound_name, _bindings(module, statement)))
-    return isinstance(row[first], ast.Assign)
 
 
 def _names_for(row: list[ast.stmt]) -> list[str]:

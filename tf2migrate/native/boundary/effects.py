@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Flag, auto
 
 from tf2migrate.native.boundary import vocabulary
@@ -27,13 +27,13 @@ class Effects:
         self._plan, self._tensors, self._code = plan, tensors, plan.code
         self._of_units: dict[Unit, Effect] = {}
         self._properties = {
-            unit.node.name  # type: ignore[attr-defined]
+            unit.node.name
             for unit in self._code.units
             if getattr(unit.node, "decorator_list", None) and isinstance(unit.module.parent(unit.node), ast.ClassDef)
         }
         called = {}
         for unit in self._code.units:
-            nodes = [node for statement in unit.node.body for node in self.left_of(statement)]  # type: ignore[attr-defined]
+            nodes = [node for statement in unit.node.body for node in self.left_of(statement)]
             self._of_units[unit] = _joined(self._own(unit.module, node) for node in nodes)
             if is_traced_already(unit):
                 self._of_units[unit], nodes = Effect.ONCE, []
@@ -47,12 +47,10 @@ class Effects:
 
     def of_unit(self, unit: Unit) -> Effect:
         if isinstance(unit.node, ast.Lambda):
-            nodes = self.left_of(unit.node.body)
-            return _joined(self._own(unit.module, node) for node in nodes) | _joined(
-                self._of_units.get(other, Effect.NONE)
-                for node in self.left_of(unit.node.body)
-                for other in self._called(unit.module, node)
-            )
+            nodes = list(self.left_of(unit.node.body))
+            called = (other for node in nodes for other in self._called(unit.module, node))
+            own = (self._own(unit.module, node) for node in nodes)
+            return _joined([*own, *(self._of_units.get(other, Effect.NONE) for other in called)])
         return self._of_units.get(unit, Effect.NONE)
 
     def of(self, module: Module, root: ast.AST) -> Effect:
@@ -116,7 +114,7 @@ class Effects:
     def _computes_in(self, module: Module, call: ast.Call) -> bool:
         """Whether a function that names nothing of TensorFlow's uses operators on tensors."""
         callees = self._code.callees(module, call.func)
-        results = ((home, value) for home, function in callees for value in flow.returned(home, function))  # type: ignore[arg-type]
+        results = ((home, value) for home, function in callees for value in flow.returned(home, function))
         is_given_one = any(self._tensors.holds_any(module, part) for part in _arguments(call))
         made = (site for result in results if is_given_one for site in flow.origins(*result))
         return any(not isinstance(node, ast.Subscript) and self._tensors.computes(home, node) for home, node in made)
@@ -150,7 +148,7 @@ def _name(node: ast.AST) -> str:
     return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
-def _joined(effects: Iterator[Effect] | list[Effect]) -> Effect:
+def _joined(effects: Iterable[Effect]) -> Effect:
     found = Effect.NONE
     for effect in effects:
         found |= effect

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tf2migrate.edit.editor import Editor
 from tf2migrate.native.boundary import markers, vocabulary
 from tf2migrate.native.boundary.project_code import Code, Unit
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 
 TRACED = "tf1_support.traced"
@@ -72,15 +73,15 @@ class Plan:
     def decline(self, module: Module, node: ast.AST, reason: str, advice: str) -> None:
         self.problems.append(Problem(self.code.unit(module, node), node, reason, advice))
 
-    def fresh(self, module: Module, *wishes: str, is_method: bool = False) -> str:
-        """A name that the module doesn't use, nor, for a method, any object of the program."""
-        others = list(self.code.modules.values()) if is_method else []
-        owner = None if is_method else module
+    def fresh(self, module: Module, *wishes: str, holder: ast.ClassDef | None = None) -> str:
+        """A name that the module doesn't use. A method's is also new to every object, and to its class's family."""
+        others = list(self.code.modules.values()) if holder else []
+        owners = [each for _, each in flow.lineage(module, holder)] if holder else [module.tree]
 
         def is_free(name: str) -> bool:
             is_member = any(other.attributes(name) for other in others) or self.code.functions_named(name)
-            return not (module.is_bound(name) or is_member or {(owner, name), (module, name)} & self._names)
+            return not (module.is_bound(name) or is_member or any((owner, name) in self._names for owner in owners))
 
         name = next(filter(is_free, (*wishes, *(f"{wishes[-1]}_{count}" for count in range(2, 1000)))))
-        self._names |= {(owner, name), (module, name)}
+        self._names.update((owner, name) for owner in owners)
         return name

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tf2migrate.native.record import shapes
 from tf2migrate.semantic import flow
@@ -25,7 +25,7 @@ class Unit(NamedTuple):
     """Statements that run together: a module's, its `__main__` block's, or a function's."""
 
     module: Module
-    node: ast.AST
+    node: Any
 
 
 def own_nodes(root: ast.AST) -> Iterator[ast.AST]:
@@ -91,7 +91,7 @@ class Code:
 
     def _nodes(self, unit: Unit) -> Iterator[ast.AST]:
         guards = self._guards(unit.module)
-        for statement in unit.node.body:  # type: ignore[attr-defined]
+        for statement in unit.node.body:
             yield from () if statement in guards else own_nodes(statement)
 
     def _guards(self, module: Module) -> list[ast.stmt]:
@@ -106,7 +106,7 @@ class Code:
         """By each name whose mention may lead to the function running: its own, and for some, its class's."""
         found: dict[str, list[Unit]] = defaultdict(list)
         for unit in (unit for unit in self.units if isinstance(unit.node, _DEFINITIONS)):
-            name, holder = unit.node.name, unit.module.parent(unit.node)  # type: ignore[attr-defined]
+            name, holder = unit.node.name, unit.module.parent(unit.node)
             is_special = name.startswith("__") and name.endswith("__")
             found[name] += [] if is_special else [unit]
             if isinstance(holder, ast.ClassDef) and (is_special or installed_bases(unit.module, holder)):

@@ -37,7 +37,7 @@ _NO_SUCH_MEMBER = "has no TF2 form"
 def plan_files(plan: Plan, sessions: Sessions) -> None:
     for module, call in plan.calls("train.Saver"):
         _saver(plan, module, call)
-    for module, call in plan.calls(*vocabulary.WRITERS):
+    for module, call in [*plan.calls(*vocabulary.WRITERS), *_indirect_calls(plan, *vocabulary.WRITERS)]:
         _writer(plan, module, call)
     for module in plan.code.modules.values():
         for call in module.method_calls("save", "restore", "load"):
@@ -108,6 +108,17 @@ def _is_own(plan: Plan, module: Module, call: ast.Call) -> bool:
     if module.qualname(call.func):
         return True
     return "tensorflow.train.Saver" not in flow.makers(module, owner) and bool(plan.code.callees(module, call.func))
+
+
+def _indirect_calls(plan: Plan, *names: str) -> list[tuple[Module, ast.Call]]:
+    """Calls through a variable that may also hold something else, as after `try: Writer = ...`."""
+    found: dict[ast.Call, Module] = {}
+    for module in plan.code.modules.values():
+        for reference in module.references(*(f"tensorflow.{name}" for name in names)):
+            uses = flow.copies(module, reference.node) if not module.call_of(reference.node) else []
+            calls = ((home, home.call_of(use)) for home, use in uses if plan.covers(home, use))
+            found |= {call: home for home, call in calls if call and not home.called(call)}
+    return [(home, call) for call, home in found.items()]
 
 
 def _members(plan: Plan, module: Module, call: ast.Call) -> Iterator[tuple[Module, ast.Attribute]]:
@@ -225,6 +236,10 @@ def _method_to_function(call: ast.Call, name: str, edit: Editor) -> None:
 
 
 def check_names(plan: Plan) -> None:
+    for module, call in _indirect_calls(
+        plan, *vocabulary.SESSIONS, *_GRAPHS, "train.Saver", "train.start_queue_runners"
+    ):
+        plan.decline(module, call, "this may call more than one thing", "name TensorFlow's function here")
     for module in plan.code.modules.values():
         for name, group in module.names.references.items():
             problem = vocabulary.unsupported(name)

@@ -121,7 +121,8 @@ class Steps:
             is_visible = any(module.contains(statement, anchor) for statement in module.block(other))
             if is_visible and module.scope(other) is module.scope(anchor):
                 return name
-        name = self._plan.fresh(module, *_names_for(module, run.fetch), is_method=is_method)
+        holder = module.enclosing(anchor, ast.ClassDef) if is_method else None
+        name = self._plan.fresh(module, *_names_for(module, run.fetch), holder=holder)
         earlier.append((anchor, name))
         if not layout.starts_line(module, anchor):
             self._plan.decline(module, run.call, "this run shares its line", "give it a line of its own")

@@ -67,7 +67,7 @@ class Tensors:
             return self._is_unpacked(module, node)
         if isinstance(node, ast.Call):
             callees = self._code.callees(module, node.func)
-            results = ((home, value) for home, function in callees for value in flow.returned(home, function))  # type: ignore[arg-type]
+            results = ((home, value) for home, function in callees for value in flow.returned(home, function))
             if any(self.holds_any(*result) for result in results):
                 return True
         return self.computes(module, node)

@@ -24,4 +24,4 @@ with tf.Session() as sess:
         values = np.ones(64, np.float32)
         sess.run(trainer.load, {trainer.new: values})
         values[:] = 5  # the variable has a copy
-        print(trainer.net.w.name, *report.describe(trainer, sess))
+        print(trainer.net.w.name, *report.describe(trainer, sess), trainer.net.calls)

@@ -1,3 +1,4 @@
+import numpy as np
 import tensorflow as tf
 
 
@@ -6,7 +7,12 @@ class Small(object):
 
     def __init__(self):
         self.w = tf.Variable(tf.zeros([64]), name="w")
-        self.out = self.w * self.gain
+        self.calls = 0
+        self.out = self.w * self.gain + tf.py_func(self.count, [], tf.float32)
+
+    def count(self):
+        self.calls += 1
+        return np.float32(self.calls)
 
 
 class Large(Small):
