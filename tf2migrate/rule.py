@@ -68,14 +68,25 @@ class Rule(NamedTuple):
     page: Path
     stage: Stage
     check: Check
+    first_look_settles: bool = False  # no other fix gives it a finding, so `fix` needn't ask again after each pass
 
 
-def rule(code: str, name: str, stage: Stage = Stage.REWRITE) -> Callable[[Check], Rule]:
+def rule(
+    code: str, name: str, stage: Stage = Stage.REWRITE, *, first_look_settles: bool = False
+) -> Callable[[Check], Rule]:
     """Makes a rule of a module's `check` function. The first line of the module's docstring is its summary."""
 
     def define(check: Check) -> Rule:
         home = sys.modules[check.__module__]
         summary = (home.__doc__ or "").strip().partition("\n")[0]
-        return Rule(code, name, summary, Path(home.__file__ or "").with_suffix(".md"), stage, check)
+        return Rule(
+            code,
+            name,
+            summary,
+            Path(home.__file__ or "").with_suffix(".md"),
+            stage,
+            check,
+            first_look_settles or stage is Stage.PYTHON2,
+        )
 
     return define

@@ -16,7 +16,7 @@ _CONVERSION = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?(.)")
 _MATH = [f"math.{name}" for name in ("ceil", "exp", "fabs", "floor", "isinf", "isnan", "log", "log10", "sqrt")]
 
 
-@rule("TFM309", "array-as-number")
+@rule("TFM309", "array-as-number", first_look_settles=True)
 def check(module: Module) -> Iterator[Finding]:
     if module.settings.target_version == "2.15" or not is_being_migrated(module):
         return

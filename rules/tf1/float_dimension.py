@@ -53,7 +53,7 @@ class _IsFloat(flow.Domain):
 _IS_FLOAT = _IsFloat()
 
 
-@rule("TFM220", "float-dimension")
+@rule("TFM220", "float-dimension", first_look_settles=True)
 def check(module: Module) -> Iterator[Finding]:
     shapes = [
         (argument(call, *place), name) for name in _SIZES for call in module.calls(name) for place in _SIZES[name]

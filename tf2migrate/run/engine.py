@@ -120,6 +120,7 @@ def _limits(module: Module) -> Iterator[Found]:
 
 def fix(module: Module, rules: Sequence[Rule], *, once: bool = False) -> Fixed:
     """Raises RuleCrash if a rule fails, writes code that doesn't parse, or never settles."""
+    rules = [rule for rule in rules if not rule.first_look_settles or any(find(module, rule))]
     passes: history.History = []
     applied: list[Found] = []
     names_once_read: set[str] = set()

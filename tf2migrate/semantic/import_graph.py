@@ -77,6 +77,7 @@ class ImportGraph:
         self.statements = cache(self._statements)
         self.edges = cache(self._edges)
         self.imports = cache(self._imports)
+        self._imported = cache(lambda path: frozenset(self.imports(path)))
         self.importers = cache(self._importers)
         # Both start with the module itself and go on, nearest first, to any depth.
         self.users = cache(lambda path: reachable([path], self.importers))
@@ -137,7 +138,8 @@ class ImportGraph:
         return list(dict.fromkeys(edge.path for edge in self.edges(path)))
 
     def _importers(self, path: Path) -> list[Path]:
-        return [other for other in self._files_importing.get(module_stem(path), ()) if path in self.imports(other)]
+        candidates = self._files_importing.get(module_stem(path), ())
+        return [other for other in candidates if path in self._imported(other)]
 
     def _program(self, path: Path) -> list[Path]:
         """The module, whatever imports it, and everything that those import: nearest first."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from tf2migrate.source.text import Source, SourceError
 T = TypeVar("T")
 # An indexed tree takes about 45 bytes for each character of source.
 _USUAL_CHARACTERS_PARSED, _MOST_CHARACTERS_PARSED = 1_900_000, 15_000_000
+_TO_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
 # Finds comments and strings without parsing, which is the point: it tells which files need no parse.
 _PROSE = re.compile(
     r"""\#[^\n]*|'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''|\"\"\"[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*\"\"\""""
@@ -56,6 +58,7 @@ class Project:
         self._room = _USUAL_CHARACTERS_PARSED
         self._while_parsed: dict[Hashable, Any] = {}
         self.exports_underway = 0  # while above 0, a name may resolve to a stand-in that breaks a cycle
+        self._naming: dict[int, dict[str, list[Path]]] = {}
         self._unparsable: set[Path] = set()
         self._memo: dict[Hashable, Any] = {}
 
@@ -135,6 +138,24 @@ class Project:
             self._memo[key] = [path for path in paths if self.mentions(path, *words)], paths
         found: list[Path] = self._memo[key][0]
         return found
+
+    def naming(self, path: Path, name: str) -> list[Path]:
+        """The files of this one's program that are worth parsing for a whole identifier."""
+        program = self.graph.circle(path)
+        if len(program) == 1:
+            return program
+        if id(program) not in self._naming:
+            index = self._naming[id(program)] = defaultdict(list)
+            for each in program:
+                for word in self.memo((Project.naming, each), partial(self._identifiers, each)):
+                    index[word].append(each)
+        return self._naming[id(program)].get(name, [])
+
+    def _identifiers(self, path: Path) -> set[str]:
+        # The fields of a named tuple are the one place where names hide in a string with spaces.
+        return set(
+            (self.text(path) if "namedtuple" in self.code(path) else self.code(path)).translate(_TO_WORDS).split()
+        )
 
     def fact(self, path: Path, analyse: Callable[[Module], T]) -> T | None:
         """`analyse` of the file before any fix, computed once; None if it can't be parsed."""

@@ -122,9 +122,7 @@ def _found_by_runners(module: Module) -> set[str]:
 def _named_in(project: Project, script: Path, home: Path, names: Holders) -> Iterator[tuple[Path, Holders]]:
     """The places in the script's program that name a function, a class or a method."""
     program = project.memo((_named_in, script), lambda: frozenset(project.graph.used(script)))
-    # Any module may be handed an object, but only one that imports a function's module can name it.
-    candidates = project.graph.circle(home) if names[1:] else project.graph.users(home)
-    for path in filter(program.__contains__, project.mentioning(candidates, names[-1])):
+    for path in filter(program.__contains__, project.naming(home, names[-1])):
         found = project.memo((_references, path, home, names), partial(_references, project, path, home, names))
         yield from ((path, each) for each in found)
     for path in filter(program.__contains__, (home, *project.graph.importers(home))):

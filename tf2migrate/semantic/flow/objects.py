@@ -142,7 +142,7 @@ def files_defining(module: Module, name: str) -> list[Path]:
 
     def find() -> list[Path]:
         return [
-            path for path in project.mentioning(program, name) if name in (project.fact(path, _attribute_names) or ())
+            path for path in project.naming(module.path, name) if name in (project.fact(path, _attribute_names) or ())
         ]
 
     return project.memo((files_defining, id(program), name), find)
@@ -265,7 +265,7 @@ def readers(walker: Walker, stored: Value, name: str) -> list[Value]:
     """The reads of `anything.name` that may get what this node stores or defines."""
     found = []
     project = stored.module.project
-    for other in filter(None, map(walker.module, project.mentioning(project.graph.circle(stored.module.path), name))):
+    for other in filter(None, map(walker.module, project.naming(stored.module.path, name))):
         updates = [other.parent(node) for node in other.attributes(name) if not isinstance(node.ctx, ast.Load)]
         reads: list[ast.AST] = [node for node in other.attributes(name) if isinstance(node.ctx, ast.Load)]
         reads += [node for node in updates if isinstance(node, ast.AugAssign)]

@@ -104,17 +104,15 @@ class Steps(Walker):
 
     def _set_outside(self, module: Module, name: str) -> list[Value]:
         """Each `module.name = ...`."""
-        named = self._named_outside(module, name, f".{name} ", f".{name}=")
+        named = self._named_outside(module, name) if objects.files_defining(module, name) else []
         return [each for each in named if isinstance(each.node, ast.Attribute) and is_target(each.node)]
 
-    def _named_outside(self, module: Module, name: str, *words: str) -> list[Value]:
+    def _named_outside(self, module: Module, name: str) -> list[Value]:
         """The imports, attributes and star-imported names of other modules that mean this global."""
 
         def find() -> list[Value]:
             project = module.project
-            paths = [
-                path for path in project.mentioning(project.graph.users(module.path), *words) if path != module.path
-            ]
+            paths = [path for path in project.naming(module.path, name) if path != module.path]
             meant = project.export(module.path, name) if paths else None
             return [
                 Value(other, node)
@@ -127,7 +125,7 @@ class Steps(Walker):
                 if other.names.target(node) == meant
             ]
 
-        return self.once(("outside", module, name, words), find, [])
+        return self.once(("outside", module, name), find, [])
 
     def _attribute(self, value: Value, holder: ast.expr, name: str) -> Step:
         node = value.node.target if isinstance(value.node, ast.AugAssign) else value.node
@@ -249,7 +247,7 @@ class Steps(Walker):
                 yield from objects.readers(self, value, name)
 
     def _read_outside(self, module: Module, name: str, value: Value) -> Iterator[Value]:
-        for each in self._named_outside(module, name, name):
+        for each in self._named_outside(module, name):
             if isinstance(each.node, ast.alias) or not is_target(each.node):
                 yield each._replace(path=value.path)
 
