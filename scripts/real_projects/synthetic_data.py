@@ -76,6 +76,12 @@ def settings(folder: Path, name: str, values: dict[str, object]) -> None:
     (folder / name).write_bytes(text)
 
 
+def sessions(folder: Path, name: str, count: int) -> None:
+    """A pickled pair: sequences of items of unequal lengths, and the item that follows each."""
+    sequences = [list(range(1, 2 + index % 4)) for index in range(count)]
+    _new(folder, name).write_bytes(pickle.dumps((sequences, [len(each) + 1 for each in sequences]), 2))
+
+
 def counts(folder: Path, name: str, rows: int, columns: int) -> None:
     np.save(_new(folder, name), np.random.RandomState(0).randint(0, 2, (rows, columns)).astype("float32"))
 

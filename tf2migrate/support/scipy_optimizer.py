@@ -12,6 +12,20 @@ import tensorflow.compat.v1 as tf
 __all__ = ["ScipyOptimizerInterface"]
 
 
+class _OneElement(np.ndarray):
+    """Callbacks print variables of shape [1] with %f, which NumPy no longer allows of a plain array."""
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def _as_in_numpy_1(value: Any) -> Any:
+    return value.view(_OneElement) if isinstance(value, np.ndarray) and value.size == 1 else value
+
+
 class ScipyOptimizerInterface:
     """Other keywords, such as `method` (L-BFGS-B by default) and `options`, go to SciPy."""
 
@@ -57,7 +71,7 @@ class ScipyOptimizerInterface:
         def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
             (loss, gradient), fetched = evaluate(point, (self._loss, list(fetches or [])))
             if loss_callback:
-                loss_callback(*fetched)
+                loss_callback(*map(_as_in_numpy_1, fetched))
             return loss.item(), gradient.astype(np.float64)
 
         def at_point(tensor: tf.Tensor) -> Callable[[np.ndarray], np.ndarray]:

@@ -34,6 +34,9 @@ with tf.Graph().as_default(), tf.Session() as session:
     losses = []
     optimizer.minimize(fetches=[loss], loss_callback=losses.append)
     record("physics", [losses, session.run(loss)])
+    printed = []
+    optimizer.minimize(fetches=[tf.ones([1])], loss_callback=lambda one: printed.append("%.1f" % np.exp(one)))
+    record("one element in a callback", printed[0])
 
 OPTIMIZERS = {
     "AdamW": lambda loss, w: opt.AdamWOptimizer(0.1, 0.05).minimize(loss),
