@@ -232,6 +232,8 @@ class Trace(func_graph.FuncGraph):
 
     def _variable(self, next_creator: Callable[..., Any], **settings: Any) -> tf.Variable:
         with self.outermost():
+            if settings.get("trainable") is not None:  # `tf.Variable(start, tf.float32)` is a common slip
+                settings["trainable"] = bool(settings["trainable"])
             name = settings.get("name") or "Variable"
             name = name[:-1] if name.endswith("/") else self.unique_name(name)
             variable = self.model.variable(name, settings, may_create=self is self.model.first_trace)

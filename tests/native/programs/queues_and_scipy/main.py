@@ -22,7 +22,7 @@ class Line(object):
     def __init__(self, power):
         self.sess = tf.Session()
         self.x = tf.placeholder(tf.float32, [None])
-        self.slope = tf.Variable(0.0)
+        self.slope = tf.Variable(0.0, tf.float32)
         self.steps = tf.Variable(power, trainable=False)
         loss = tf.reduce_sum(tf.square(self.slope * self.x ** power - ys))
         self.optimizer = tf.contrib.opt.ScipyOptimizerInterface(loss)
