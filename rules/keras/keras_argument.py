@@ -8,6 +8,7 @@ from tf2migrate.api import keras_table
 from tf2migrate.api.keras_results import Origin
 from tf2migrate.api.keras_table import Api
 from tf2migrate.edit.keras_calls import drop, name_arguments, rename
+from tf2migrate.edit.keras_imports import spell_beside
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_differences import origin_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
@@ -79,6 +80,12 @@ def _values(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
         )
     elif shape and isinstance(constant(module, shape), int) and not is_keras2(module, use):
         yield Finding(shape, "Keras 3 wants a tuple for a shape", Fix("make it one", partial(_make_tuple, shape)))
+    outputs = argument(call, "outputs", 1) if use.home == "backend.function" else None
+    if isinstance(outputs, ast.List) and not outputs.elts:
+        fix = Fix(
+            "give it one", lambda edit: edit.replace(outputs, f"[{spell_beside(edit, use, 'backend.constant')}(0)]")
+        )
+        yield Finding(outputs, "a function that only updates now raises without an output", fix)
     length = argument(call, "input_length") if use.home == "layers.Embedding" else None
     if length and not argument(call, "input_shape") and written_for_keras2(module) and not is_keras2(module, use):
         fix = Fix("pass input_shape=", partial(_pass_input_shape, call, length))

@@ -90,6 +90,9 @@ def _model_keywords(module: Module) -> Iterator[Finding]:
             elif name == "class_weight" and _is_no_dictionary(module, keyword.value) and is_fed_model(module, call):
                 message = "Keras ignored a class_weight that isn't a dictionary, and now raises"
                 yield Finding(keyword, message, Fix("leave it out", partial(drop, call, keyword)))
+            elif name == "workers" and constant(module, keyword.value) == 0 and is_fed_model(module, call):
+                if not in_graph(module):
+                    yield Finding(keyword, "workers=0 now raises", Fix("leave it out", partial(drop, call, keyword)))
             elif _is_needless(module, keyword) and is_fed_model(module, call) and not on_keras2(module):
                 yield Finding(keyword, f"Keras 3 refuses {name}=", Fix("leave it out", partial(drop, call, keyword)))
 

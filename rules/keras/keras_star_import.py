@@ -12,6 +12,8 @@ from tf2migrate.semantic.programs import program_has
 _BROUGHT = {
     "np": "import numpy as np",
     "tf": "import tensorflow as tf",
+    "K": "from keras import backend as K",
+    **{name: f"from keras import {name}" for name in ("activations", "constraints", "initializers", "regularizers")},
     **{name: f"import {name}" for name in ("copy", "csv", "io", "json", "os", "six", "time", "warnings")},
 }
 
@@ -22,10 +24,17 @@ def check(module: Module) -> Iterator[Finding]:
         return
     for name, statement in _BROUGHT.items():
         reads = (read for read in module.index.loads.get(name, ()) if isinstance(module.parent(read), ast.Attribute))
-        read = next((each for each in reads if not module.bindings(each) and not module.names.target(each)), None)
+        read = next((each for each in reads if _is_undefined(module, each)), None)
         if read and program_has(module, _has_star_from_keras, "keras"):
             message = f"`{name}` came from a star import of Keras, which now exports only its own names"
             yield Finding(read, message, Fix(statement, partial(_import, statement, read)))
+
+
+def _is_undefined(module: Module, name: ast.Name) -> bool:
+    """Today, that is: by the table of old names, a star import of Keras still brings `K`."""
+    target = module.names.target(name)
+    is_leaked = target and not target.path and not target.lender and target.name.count(".") == 2
+    return not module.bindings(name) and (target is None or bool(is_leaked and target.name.startswith("keras.")))
 
 
 def _has_star_from_keras(module: Module) -> bool:

@@ -78,6 +78,7 @@ def _tf1_marks(module: Module, uses: list[Use]) -> Iterator[ast.AST]:
             yield call
     yield from (use.node for use, _ in all_keras_calls(module) if use.name == "layers.merge")
     yield from (node for node in module.attributes("_keras_shape") if isinstance(node.ctx, ast.Load))
+    yield from keras_models.weights_as_flags(module)
     for node in module.attributes("validation_data"):
         bases = keras_models.base_homes(module, self_class(module, node.value))
         if any(base.startswith("callbacks.") for base in bases) and not any(

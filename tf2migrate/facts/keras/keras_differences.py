@@ -51,16 +51,37 @@ def origin_of(module: Module) -> Origin | None:
         return None
     if dialect_of(module) is not Dialect.TF1:
         return Origin.KERAS2
-    # Keras 2.3 was still standalone, and already computed as tf.keras did.
-    is_standalone = program_says(module, "import keras", "import tf_keras")
-    return Origin.STANDALONE if is_standalone and not program_has(module, _shows_keras23, "keras") else Origin.TF1
+    return _tf1_origin(module)
 
 
 def differences(module: Module, target: Target) -> Iterator[Difference]:
     """For each site, every condition that may hold there and was not measured as equal."""
     origin = origin_of(module)
-    for site in sites(module) if origin else ():
-        assert origin is not None
+    return _differences(module, origin, target) if origin else iter(())
+
+
+def differences_if_tf1(module: Module, target: Target) -> Iterator[Difference]:
+    """What else would differ, if a file for some Keras 2 turned out to be for TF1's."""
+    known = {each.site for each in differences(module, target)}
+    found = _differences(module, _tf1_origin(module), target)
+    return (each for each in found if each.site not in known and each.verdict is Verdict.FIXED and _is_silent(each))
+
+
+def _is_silent(difference: Difference) -> bool:
+    """Whether it changes training, and no other rule has its own doubt about it."""
+    return difference.condition.startswith(
+        ("saturated", "training", "zero weights", "shared", "mask")
+    ) or difference.site.name.startswith("Layer.")
+
+
+def _tf1_origin(module: Module) -> Origin:
+    # Keras 2.3 was still standalone, and already computed as tf.keras did.
+    is_standalone = program_says(module, "import keras", "import tf_keras")
+    return Origin.STANDALONE if is_standalone and not program_has(module, _shows_keras23, "keras") else Origin.TF1
+
+
+def _differences(module: Module, origin: Origin, target: Target) -> Iterator[Difference]:
+    for site in sites(module):
         for condition, (verdict, source) in _verdicts(module, site, origin, target).items():
             if verdict is not Verdict.EQUAL and may_hold(module, site, condition) and not is_guarded(module, site.node):
                 yield Difference(site, condition, verdict, source)

@@ -105,7 +105,7 @@ def _feeding(module: Module) -> Iterator[Cause]:
     for call in module.method_calls(*FEEDING_METHODS):
         for name, default in WORKER_DEFAULTS.items():
             given = argument(call, name) or argument(call, _KERAS1_WORKERS[name])
-            if given and constant(module, given, ...) != default and is_fed_model(module, call):
+            if given and constant(module, given, ...) not in (0, default) and is_fed_model(module, call):
                 yield Cause(given, f"{name}= in a model's methods", "is not in Keras 3")
     if not written_for_keras2(module):
         return

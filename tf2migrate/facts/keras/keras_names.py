@@ -10,7 +10,7 @@ from tf2migrate.api.support_modules import PACKAGE
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.models.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.names import V1, is_under
+from tf2migrate.semantic.names import V1
 from tf2migrate.semantic.scopes import bound_name
 
 CUDNN = {"layers.CuDNNGRU": "layers.GRU", "layers.CuDNNLSTM": "layers.LSTM"}
@@ -25,14 +25,19 @@ _STAND_INS = {
     "utils": ("keras_devices", False),
     "wrappers.scikit_learn": ("keras_sklearn", False),
 }
+_BACKEND_IMPORTS = {
+    **dict.fromkeys(("control_flow_ops", "functional_ops", "tensor_array_ops", "tf", "tf_ops"), V1),
+    "ctc": f"{V1}.nn",
+    "np": "numpy",
+}
 _BUILDS_MODELS = ("", "Input", "Model", "Sequential", "callbacks", "engine", "layers", "models", "optimizers")
 
 
 def destination(module: Module, use: Use, keras2: bool) -> str | None:
     """The full name to use: the present one if it works, and None if that Keras has nothing for it."""
     present = f"{use.root}.{use.name}".rstrip(".")
-    if is_under(use.name, "backend.tf"):  # the backend's own import
-        return V1 + use.name.removeprefix("backend.tf")
+    if borrowed := _backends_own(use):
+        return borrowed
     entry = keras_table.lookup(use.name)
     if (entry is None or entry.home is None) and (stand_in := _stand_in(use, entry)):
         offered, needs_keras2 = stand_in
@@ -61,6 +66,15 @@ def source_name(module: Module, use: Use) -> str | None:
     entry = keras_table.lookup(use.name)
     package = STANDALONE if module.settings.target_version == "2.15" else KERAS2
     return f"{package}.src.{use.name}" if entry and entry.is_in(Api.KERAS2_SOURCE) else None
+
+
+def _backends_own(use: Use) -> str | None:
+    """What standalone Keras's backend imported for itself, and programs took from there: `K.tf`."""
+    package, _, inner = use.home.partition(".")
+    name, dot, rest = inner.partition(".")
+    if package != "backend" or name not in _BACKEND_IMPORTS or isinstance(use.node, ast.alias):
+        return None
+    return _BACKEND_IMPORTS[name] + dot + rest if rest or name in ("np", "tf") else None
 
 
 def _stand_in(use: Use, entry: keras_table.Entry | None) -> tuple[str, bool] | None:

@@ -91,6 +91,8 @@ def graph_line(module: Module) -> Line | None:
     project = module.project
     lines = {script: _line_run_by(project, script, _graph_lines) for script in scripts_of(project, module.path)}
     is_spared = any(line is None and may_run_today(project, script) for script, line in lines.items())
+    # A module that holds such a line may build its layers as it is imported, before any script has made the switch.
+    is_spared = is_spared and not any(_lines_in(project, [module.path], _graph_lines))
     return None if is_spared else next(filter(None, lines.values()), None)
 
 

@@ -15,7 +15,9 @@ from tf2migrate.semantic.values import (
     argument,
     constant,
     dotted,
+    reads,
     self_class,
+    targets,
     value_of,
     words_in,
     writes,
@@ -135,6 +137,26 @@ def is_stored_on_self(module: Module, call: ast.Call) -> bool:
             return (dotted(owner) or "").partition(".")[0] == "self" and not module.call_of(call)
         case ast.Expr(value=ast.Call(func=method)):
             return re.fullmatch(r"self\.\w+\.append", dotted(method) or "") is not None
+    return False
+
+
+def weights_as_flags(module: Module) -> list[ast.Attribute]:
+    """`if self.bias:`, where the attribute only ever holds a weight or None."""
+    found = []
+    for call in module.method_calls("add_weight"):
+        for target in targets(module, call) if base_homes(module, module.enclosing(call, ast.ClassDef)) else ():
+            stored = [module.assigned(store) for store in writes(module, target)]
+            if all(each is call or constant(module, each, ...) is None for each in stored):
+                found += [read for read in reads(module, target) if _is_tested(module, read)]
+    return [node for node in found if isinstance(node, ast.Attribute)]
+
+
+def _is_tested(module: Module, node: ast.AST) -> bool:
+    match module.parent(node):
+        case ast.If(test=test) | ast.IfExp(test=test):
+            return test is node
+        case ast.UnaryOp(op=ast.Not()) | ast.BoolOp() as holder:
+            return _is_tested(module, holder)
     return False
 
 
