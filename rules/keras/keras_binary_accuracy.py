@@ -10,13 +10,21 @@ from tf2migrate.facts.keras.keras_conditions import loss_names
 from tf2migrate.facts.keras.keras_sites import items
 from tf2migrate.facts.keras.keras_version import in_graph
 from tf2migrate.facts.models.keras_models import compile_calls, output_units, receiver
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.values import argument, constant, value_of
+
+_BY_LOSS = {
+    "binary_crossentropy": "BinaryAccuracy",
+    "categorical_crossentropy": "CategoricalAccuracy",
+    "sparse_categorical_crossentropy": "SparseCategoricalAccuracy",
+}
 
 
 @rule("TFM428", "keras-binary-accuracy")
 def check(module: Module) -> Iterator[Finding]:
     for call in compile_calls(module):
+        yield from _weighted(module, call)
         named = [
             each
             for each in items(module, argument(call, "metrics", 2))
@@ -25,7 +33,26 @@ def check(module: Module) -> Iterator[Finding]:
         chosen = _chosen_by_loss(module, call) if named and dialect_of(module) is Dialect.TF1 else None
         for metric in named if chosen else ():
             message = f"TF1 chose {chosen} for this loss; now the choice goes by the output's width"
-            yield Finding(metric, message, Fix(f"use {chosen}", partial(_name_metric, metric, chosen)))
+            yield Finding(
+                metric,
+                message,
+                Fix(f"use {chosen}", partial(_name_metric, metric, chosen, "acc" if in_graph(module) else None)),
+            )
+
+
+def _weighted(module: Module, call: ast.Call) -> Iterator[Finding]:
+    """TF1 always logged a weighted accuracy as `weighted_acc`. Now the prefix only tells two metrics apart."""
+    for metric in items(module, argument(call, "weighted_metrics")):
+        is_read = program_says(module, "'weighted_acc'", "'val_weighted_acc'")
+        if constant(module, metric) in ("accuracy", "acc") and is_read and not in_graph(module):
+            message = 'this metric is no longer logged as "weighted_acc", which the program looks for'
+            kinds = {_BY_LOSS.get(name or "") for name in loss_names(module, call)}
+            if len(kinds) == 1 and (chosen := kinds.pop()):
+                yield Finding(
+                    metric, message, Fix(f"use {chosen}", partial(_name_metric, metric, chosen, "weighted_acc"))
+                )
+            else:
+                yield Finding(metric, message, why_no_fix='pass the accuracy\'s class with name="weighted_acc"')
 
 
 def _chosen_by_loss(module: Module, call: ast.Call) -> str | None:
@@ -41,7 +68,7 @@ def _chosen_by_loss(module: Module, call: ast.Call) -> str | None:
     return "SparseCategoricalAccuracy" if losses == {"sparse_categorical_crossentropy"} and in_graph(module) else None
 
 
-def _name_metric(metric: ast.expr, chosen: str | None, edit: Editor) -> None:
-    name = edit.string("acc") if in_graph(edit.module) else edit.module.text(metric)
+def _name_metric(metric: ast.expr, chosen: str | None, key: str | None, edit: Editor) -> None:
+    name = edit.string(key) if key else edit.module.text(metric)
     edit.claim(metric)
     edit.replace(metric, f"{spell_home(edit, f'metrics.{chosen}', metric)}(name={name})")

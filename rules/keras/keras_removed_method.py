@@ -235,10 +235,15 @@ def _use_data_format(call: ast.Call, name: str, edit: Editor) -> None:
     comparison = edit.module.parent(call)
     sides = [comparison.left, *comparison.comparators] if isinstance(comparison, ast.Compare) else []
     literals = [each for each in (*call.args, *sides) if isinstance(each, ast.Constant) and each.value in DATA_FORMATS]
-    if len(literals) != 1:
-        raise CannotFix('use image_data_format(), which says "channels_last" for "tf" and "channels_first" for "th"')
-    edit.replace(literals[0], edit.string(DATA_FORMATS[str(literals[0].value)]))
-    if isinstance(call.func, ast.Attribute):
-        edit.rename_attribute(call.func, call.func.attr.replace("dim_ordering", "data_format"))
+    successor = name.rpartition(".")[2].replace("dim_ordering", "data_format")
+    function = spell_home(edit, f"backend.{successor}", call)
+    last, first = edit.string("channels_last"), edit.string("channels_first")
+    tensorflow, theano = edit.string("tf"), edit.string("th")
+    edit.claim(call.func)
+    if len(literals) == 1:
+        edit.replace(literals[0], edit.string(DATA_FORMATS[str(literals[0].value)]))
+        edit.replace(call.func, function)
+    elif call.args:
+        edit.replace(call, f"{function}({{{tensorflow}: {last}, {theano}: {first}}}[{edit.module.text(call.args[0])}])")
     else:
-        edit.replace(call.func, spell_home(edit, name.replace("dim_ordering", "data_format"), call))
+        edit.replace(call, f"({tensorflow} if {function}() == {last} else {theano})")

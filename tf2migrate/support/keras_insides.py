@@ -23,6 +23,7 @@ def restore() -> None:
     tf.keras.layers.Lambda._check_variables = lambda *_: None
     layer._set_connectivity_metadata = _with_declared_shapes(layer._set_connectivity_metadata)
     private("backend")._get_variables = _with_global_variables(private("backend")._get_variables)
+    private("engine.node").Node.input_masks = property(_input_masks)
     layer._maybe_build = _with_plain_shapes(layer._maybe_build)
     for name in ("trainable_weights", "non_trainable_weights"):
         setattr(layer, name, getattr(layer, name).setter(_setter(name)))
@@ -33,6 +34,10 @@ def _with_global_variables(tracked: Callable[[tf.Graph], Iterable[Any]]) -> Call
     return lambda graph: list(
         {id(each): each for each in (*tracked(graph), *graph.get_collection("variables"))}.values()
     )
+
+
+def _input_masks(node: Any) -> list[Any]:
+    return [getattr(each, "_keras_mask", None) for each in tf.nest.flatten(node.input_tensors)]
 
 
 def _setter(name: str) -> Callable[[Any, Any], None]:

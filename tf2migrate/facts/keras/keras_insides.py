@@ -15,7 +15,7 @@ from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, value_of
 
-_MODEL_MEMBERS = ("metrics_tensors", "uses_learning_phase", "_per_input_losses")
+_MODEL_MEMBERS = ("input_masks", "metrics_tensors", "uses_learning_phase", "_per_input_losses")
 _MAKES_VARIABLE = ("tensorflow.Variable", "tensorflow.get_variable", "backend.variable")
 # After these, TensorFlow may no longer know a tensor's sizes.
 _LOSES_SIZES = ("shape", "py_func", "boolean_mask", "non_max_suppression")

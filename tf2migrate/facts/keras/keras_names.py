@@ -14,7 +14,11 @@ from tf2migrate.semantic.names import V1
 from tf2migrate.semantic.scopes import bound_name
 
 CUDNN = {"layers.CuDNNGRU": "layers.GRU", "layers.CuDNNLSTM": "layers.LSTM"}
-DIM_ORDERING = ("backend.image_dim_ordering", "backend.set_image_dim_ordering")
+DIM_ORDERING = tuple(
+    f"backend.{inner}{verb}image_dim_ordering"
+    for inner in ("", "common.", "tensorflow_backend.")
+    for verb in ("", "set_")
+)
 # The support modules that offer what Keras lost, by the start of the old name, and whether they need Keras 2.
 _STAND_INS = {
     "backend": ("keras_backend", False),
