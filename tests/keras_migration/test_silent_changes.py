@@ -33,7 +33,7 @@ show(100 * (1 - model.get_weights()[0]))
 
 def page_example(code):
     page = next(rule.page for rule in all_rules() if rule.code == code).read_text()
-    return page.split("```python before\n")[1].split("```")[0]
+    return page.split("```python before")[1].partition("\n")[2].split("```")[0]
 
 
 # The right numbers are TF 1.15's, but for code that only TF2 can run, where they follow from the arithmetic.
