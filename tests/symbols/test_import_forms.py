@@ -146,9 +146,9 @@ def test_2_15_keeps_the_real_estimator(project):
     assert [change.path.name for change in planned.changes] == ["main.py"]
 
 
-def test_a_canned_estimator_points_to_2_15(project):
+def test_an_estimator_with_no_stand_in_points_to_2_15(project):
     (found,) = [
-        f for f in project("import tensorflow as tf\ntf.estimator.DNNClassifier([2], [])\n").check() if f.needs_person
+        f for f in project("import tensorflow as tf\ntf.estimator.BaselineClassifier()\n").check() if f.needs_person
     ]
     assert "--target-version 2.15" in found.why_no_fix
 

@@ -88,7 +88,7 @@ def test_a_crash_is_named(project, verify):
 
 
 def test_a_syntax_error_is_placed(project, verify):
-    [at] = verify(project("x = 1\nprint 'old'"), "main.py")["failure"]["locations"]
+    [at] = verify(project("x = 1\nx = = 2"), "main.py")["failure"]["locations"]
     assert at["line"] == 2
 
 

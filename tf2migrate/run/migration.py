@@ -106,7 +106,8 @@ def _plain(rules: list[Rule]) -> list[Rule]:
 
 def _fix_plainly(selection: Selection, rules: list[Rule], progress: Progress | None) -> dict[Path, FileFix]:
     fixes = map_files(partial(fix_file, selection.load, _plain(rules)), selection.worth_analysing(progress), progress)
-    return {path: FileFix(path) for path in selection.files} | {fix.path: fix for fix in fixes}
+    made = {fix.path: fix for fix in fixes}
+    return {path: made.get(path) or FileFix(path, content := path.read_bytes(), content) for path in selection.files}
 
 
 def assemble(selection: Selection, fixes: dict[Path, FileFix]) -> Migration:
