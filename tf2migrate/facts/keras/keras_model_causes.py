@@ -198,7 +198,8 @@ def _is_left_to_keras(module: Module, variable: ast.Call) -> bool:
     is_own = owner is not None and all(module.contains(owner, use) for use in uses)
     is_handled = any(_is_handled(module.parent(use)) for use in uses) or _is_integer(module, variable)
     asks_keras = program_says(module, ".fit(", ".train_on_batch(", ".trainable_variables", ".trainable_weights")
-    return bool(uses) and is_own and not is_handled and asks_keras
+    is_plain = module.called(variable) != "tensorflow.get_variable"  # TFM112 makes that one a weight
+    return is_plain and bool(uses) and is_own and not is_handled and asks_keras
 
 
 def _is_handled(holder: ast.AST | None) -> bool:
