@@ -70,6 +70,9 @@ class Editor:
     def replace(self, node: ast.AST, new: str | libcst.CSTNode) -> None:
         """Text goes in as it is. A LibCST statement replaces the decorators too."""
         start, end = self.module.span(node)
+        if isinstance(node, ast.Name | ast.Attribute):
+            # Edits are cut down to what they change, so two new spellings of one name could otherwise be mixed.
+            self._claims.append((end - 1, end))
         if not isinstance(new, str):
             import libcst
 
