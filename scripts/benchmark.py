@@ -111,8 +111,8 @@ def targets(costs: dict[str, Cost]) -> list[tuple[str, str, bool]]:
 
     rows = []
     for ours, theirs, least in [
-        ("check, tree", "tf_upgrade_v2, tree", 10),
-        ("fix --write, tree", "tf_upgrade_v2, tree", 5),
+        ("check, tree", "tf_upgrade_v2, tree", 20),
+        ("fix --write, tree", "tf_upgrade_v2, tree", 10),
         ("check, 50 lines", "tf_upgrade_v2, 50 lines", 15),
         ("fix --write, 100,000 lines", "tf_upgrade_v2, tree", 1),
     ]:

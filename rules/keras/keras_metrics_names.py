@@ -20,7 +20,9 @@ def check(module: Module) -> Iterator[Finding]:
         if not near_keras(module) or program_says(module, ".metrics_names=", "def metrics_names", "'compile_metrics'"):
             return
         is_fault = written_for_keras2(module) or (
-            _labels_scores(module, node) and program_has(module, _has_metrics, "compile")
+            _labels_scores(module, node)
+            and not _labels_metrics(module, node)
+            and program_has(module, _has_metrics, "compile")
         )
         if is_fault and not on_keras2(module):
             message = 'Keras 3 lists "compile_metrics" once for all the metrics, so the scores get wrong names or none'
@@ -36,6 +38,12 @@ def _labels_scores(module: Module, node: ast.expr) -> bool:
         case ast.Attribute(attr="index") | ast.For() | ast.comprehension() | ast.Assign():
             return True
     return False
+
+
+def _labels_metrics(module: Module, node: ast.Attribute) -> bool:
+    """The names do match the model's `metrics`, one for one."""
+    beside = (each for each in module.attributes("metrics") if module.function(each) is module.function(node))
+    return any(dotted(each.value) == dotted(node.value) for each in beside)
 
 
 def _has_metrics(module: Module) -> bool:

@@ -54,6 +54,8 @@ def check(module: Module) -> Iterator[Finding]:
     for use in uses:
         if isinstance(use.node, ast.alias) or keras_names.alias_of(module, use) in moving:
             continue
+        if isinstance(getattr(use.node, "ctx", None), ast.Store):
+            continue  # the program puts the name there itself
         target = _target(module, use)
         if target is None:
             yield _gone(use)
