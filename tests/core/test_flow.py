@@ -160,3 +160,13 @@ def test_a_shape_from_another_module_is_converted_where_it_is_used(project):
     program = project({"main.py": "import layers\nprint(layers.weight([8 / 2, 3]).shape)\n", "layers.py": layers})
     program.fix()
     assert program.run() == "(4, 3)\n"
+
+
+def test_a_symbolic_tensor_is_followed_through_a_starred_target(project):
+    program = project("""
+        import keras
+        import tensorflow as tf
+        first, *rest = keras.layers.LSTM(1, return_state=True)(keras.Input((2, 2)))
+        tf.reduce_sum(rest[0])
+    """)
+    assert "TFM408" in program.codes()

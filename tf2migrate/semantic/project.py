@@ -59,6 +59,7 @@ class Project:
         self._while_parsed: dict[Hashable, Any] = {}
         self.exports_underway = 0  # while above 0, a name may resolve to a stand-in that breaks a cycle
         self._naming: dict[int, dict[str, list[Path]]] = {}
+        self._dropped: set[Path] = set()
         self._unparsable: set[Path] = set()
         self._memo: dict[Hashable, Any] = {}
 
@@ -99,6 +100,8 @@ class Project:
             return self._modules[path]
         module = self._modules[path] = Module(as_python3(self.source(path)), self)
         self._characters_parsed += len(module.source.text)
+        if path in self._dropped:  # a sign that the room is too small for the questions being asked
+            self._room = min(self._room + 2 * len(module.source.text), _MOST_CHARACTERS_PARSED)
         if self._characters_parsed > self._room:
             # A program's trees are needed together, and would be parsed again and again.
             needed = sum(len(self.text(each)) for each in self.graph.circle(path)) * 3 // 2
@@ -106,7 +109,8 @@ class Project:
         if self._characters_parsed > self._room:
             self._while_parsed = {}
             while self._characters_parsed > self._room // 2 and len(self._modules) > 1:
-                _, oldest = self._modules.popitem(last=False)
+                dropped, oldest = self._modules.popitem(last=False)
+                self._dropped.add(dropped)
                 self._characters_parsed -= len(oldest.source.text)
                 oldest.release()
         return module

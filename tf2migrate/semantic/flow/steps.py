@@ -233,6 +233,8 @@ class Steps(Walker):
             yield from () if home else objects.readers(self, value, node.attr)
         elif isinstance(node, ast.Subscript):
             yield from self._added(value, node)
+        elif isinstance(node, ast.Starred):
+            yield value.at(node.value, path)
         elif isinstance(node, ast.Tuple | ast.List):
             yield from _on(value, self._edges(module, node))
         else:
