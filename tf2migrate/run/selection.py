@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tf2migrate.config import Settings
-from tf2migrate.facts.keras.keras_version import loads_tensorflow
+from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, loads_tensorflow
 from tf2migrate.facts.packaging.pins import pinned_era
 from tf2migrate.run import originals
 from tf2migrate.run.workers import Progress, map_files
@@ -77,7 +77,13 @@ class Selection:
         project = self.project
         if path.suffix == ".ipynb" or project.mentions(path, "'tensorflow.", '"tensorflow.'):
             return True
-        return project.mentions(path, *_PACKAGES) and loads_tensorflow(project, path)
+        if not project.mentions(path, *_PACKAGES) or not loads_tensorflow(project, path):
+            return False
+        # A module of the project with a name like `.tfqmr` is asked about itself. No suspect means `tf1_support`.
+        suspects = [each for each in project.graph.statements(path) if LOADS_TENSORFLOW.search(each.module)]
+        return not suspects or not all(
+            each.level and project.graph.find(path, each.module, each.level) for each in suspects
+        )
 
     def _parses(self, path: Path) -> bool:
         text = self.project.text(path)
