@@ -19,7 +19,7 @@ from tf2migrate.source.text import Source, SourceError
 
 T = TypeVar("T")
 # An indexed tree takes about 45 bytes for each character of source.
-_USUAL_CHARACTERS_PARSED, _MOST_CHARACTERS_PARSED = 1_900_000, 15_000_000
+_USUAL_CHARACTERS_PARSED, _MOST_CHARACTERS_PARSED = 1_500_000, 15_000_000
 _TO_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
 # Finds comments and strings without parsing, which is the point: it tells which files need no parse.
 _PROSE = re.compile(
@@ -59,7 +59,6 @@ class Project:
         self._while_parsed: dict[Hashable, Any] = {}
         self.exports_underway = 0  # while above 0, a name may resolve to a stand-in that breaks a cycle
         self._naming: dict[int, dict[str, list[Path]]] = {}
-        self._dropped: set[Path] = set()
         self._unparsable: set[Path] = set()
         self._memo: dict[Hashable, Any] = {}
 
@@ -100,8 +99,6 @@ class Project:
             return self._modules[path]
         module = self._modules[path] = Module(as_python3(self.source(path)), self)
         self._characters_parsed += len(module.source.text)
-        if path in self._dropped:  # a sign that the room is too small for the questions being asked
-            self._room = min(self._room + 2 * len(module.source.text), _MOST_CHARACTERS_PARSED)
         if self._characters_parsed > self._room:
             # A program's trees are needed together, and would be parsed again and again.
             needed = sum(len(self.text(each)) for each in self.graph.circle(path)) * 3 // 2
@@ -109,8 +106,7 @@ class Project:
         if self._characters_parsed > self._room:
             self._while_parsed = {}
             while self._characters_parsed > self._room // 2 and len(self._modules) > 1:
-                dropped, oldest = self._modules.popitem(last=False)
-                self._dropped.add(dropped)
+                _, oldest = self._modules.popitem(last=False)
                 self._characters_parsed -= len(oldest.source.text)
                 oldest.release()
         return module
