@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import os
 import sys
@@ -31,6 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Syntax trees are many small objects with no cycles, which the collector would scan again and again.
     gc.set_threshold(1_000_000, 10, 10)
+    atexit.register(gc.freeze)  # freeing them at exit took a tenth of a run
     try:
         args = _parser(argv[0] if argv else None).parse_args(argv)
         status: int = import_module(f"tf2migrate.cli.commands.{args.command}").run(args, _settings(args))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 
 from tf2migrate.api.libraries import KNOWN_PACKAGES, NAMES
@@ -17,7 +16,7 @@ _BY_IMPORT = {
     "scipy": ("scipy",),
 }
 _COME_WITH_TENSORFLOW = ("absl", "google", "keras", "setuptools", "six", "tensorboard", "tensorflow", SUPPORT_PACKAGE)
-_TF2_SUMMARY = re.compile(r"create_file_writer|callbacks\.TensorBoard|\bTensorBoard\(")
+_TF2_SUMMARY = ("create_file_writer", "callbacks.TensorBoard", "TensorBoard(")
 
 
 def packages_used(text: str, target_version: str) -> set[str]:
@@ -28,7 +27,7 @@ def packages_used(text: str, target_version: str) -> set[str]:
     if target_version == "2.15":
         # Its Keras is Keras 2, and it brings TensorBoard.
         return packages - {"tf-keras"}
-    return packages | {"tensorboard"} if _TF2_SUMMARY.search(text) else packages
+    return packages | {"tensorboard"} if any(word in text for word in _TF2_SUMMARY) else packages
 
 
 def unknown_packages(module: Module) -> set[str]:

@@ -19,7 +19,7 @@ from tf2migrate.source.text import Source, SourceError
 
 T = TypeVar("T")
 # An indexed tree takes about 45 bytes for each character of source.
-_USUAL_CHARACTERS_PARSED, _MOST_CHARACTERS_PARSED = 1_500_000, 15_000_000
+_USUAL_CHARACTERS_PARSED, _MOST_CHARACTERS_PARSED = 1_000_000, 15_000_000
 _TO_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
 # Finds comments and strings without parsing, which is the point: it tells which files need no parse.
 _PROSE = re.compile(

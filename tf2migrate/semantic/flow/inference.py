@@ -12,6 +12,7 @@ from tf2migrate.semantic.flow.walk import Step, Value, Walker
 
 # None stands for a source of which the domain knows nothing.
 Answers = frozenset[Any]
+_UNKNOWN: Answers = frozenset([None])
 
 
 class Derived(NamedTuple):
@@ -65,22 +66,23 @@ def solve(walker: Walker, start: Value, domain: Domain) -> Answers:
 
     met, _ = walker.walk(start, take)
     answers: dict[Value, Answers] = dict.fromkeys(rules, frozenset())
-    dependents = defaultdict(list)
+    dependents: dict[Value, dict[Value, None]] = defaultdict(dict)
     for value, step in met.items():
         for other in step.following:
-            dependents[other].append(value)
+            dependents[other][value] = None
 
     def known(value: Value) -> Answers:
-        return answers[value] if value in answers else settled.get(value, frozenset([None]))
+        found = answers.get(value)
+        return settled.get(value, _UNKNOWN) if found is None else found
 
-    pending = list(rules)  # the furthest come off first
+    pending = dict.fromkeys(rules)  # the furthest come off first
     while pending:
-        value = pending.pop()
+        value, _ = pending.popitem()
         step, rule = rules[value]
         own = rule.combine(*map(known, rule.operands)) if isinstance(rule, Derived) else [rule]
         found = answers[value].union(own, *map(known, step.following), () if step.is_complete else [None])
         if found != answers[value]:
             answers[value] = found
-            pending += dependents[value]
+            pending.update(dependents[value])
     settled.update(answers)
     return known(start)

@@ -92,7 +92,7 @@ class Steps(Walker):
             *(Value(module, each) for each in bindings),
             *(() if is_fixed else self._set_outside(module, name.id)),
         ]
-        return Step([store._replace(path=value.path) for store in stores])
+        return Step([store.holding(value.path) for store in stores])
 
     def _global(self, target: Target | None, value: Value) -> Step | None:
         """What another module of the project has under a name."""
@@ -100,7 +100,7 @@ class Steps(Walker):
         if not (home and target and (bindings := home.index.top.bindings.get(target.name))):
             return None
         stores = [*(Value(home, each) for each in bindings), *self._set_outside(home, target.name)]
-        return Step([store._replace(path=value.path) for store in stores])
+        return Step([store.holding(value.path) for store in stores])
 
     def _set_outside(self, module: Module, name: str) -> list[Value]:
         """Each `module.name = ...`."""
@@ -135,9 +135,9 @@ class Steps(Walker):
         following = [value.at(default, value.path) for default in getattr(node, "args", [])[2:]]
         for member in step.following:
             if has_decorator(member.node, "property", "cached_property"):
-                following += _back(member._replace(path=value.path), calls.results(member.module, member.node))
+                following += _back(member.holding(value.path), calls.results(member.module, member.node))
             elif not has_decorator(member.node, "setter"):
-                following.append(member._replace(path=value.path))
+                following.append(member.holding(value.path))
         return step._replace(following=following)
 
     def _returned(self, value: Value) -> Step | None:
@@ -167,7 +167,7 @@ class Steps(Walker):
         following: list[Value] = []
         for each in found:
             edges = [edge for edge in self._passed(each) if edge.end is parameter]
-            following += _back(each.call._replace(path=value.path), edges)
+            following += _back(each.call.holding(value.path), edges)
         default = calls.default_of(function, parameter)
         if default and (not complete or any(each.takes_default(parameter, self._passed(each)) for each in found)):
             following.append(Value(module, default, value.path))
@@ -251,7 +251,7 @@ class Steps(Walker):
     def _read_outside(self, module: Module, name: str, value: Value) -> Iterator[Value]:
         for each in self._named_outside(module, name):
             if isinstance(each.node, ast.alias) or not is_target(each.node):
-                yield each._replace(path=value.path)
+                yield each.holding(value.path)
 
     def _added(self, value: Value, change: ast.AST) -> Iterator[Value]:
         """What is put in a container is there for every name of it, so it goes on from where the container is made."""

@@ -17,6 +17,7 @@ MOST_STEPS = 50_000
 _MOST_NESTED = 24
 # A function's result goes back to the call that it was entered by, for this many calls; beyond them, to every call.
 _CALLS_REMEMBERED = 2
+_ALWAYS_TARGETS = (ast.arg, ast.alias)
 
 
 class Site(NamedTuple):
@@ -34,7 +35,11 @@ class Value(NamedTuple):
 
     def at(self, node: ast.AST, path: Path = ()) -> Value:
         """Another expression of the same function."""
-        return Value(self.module, node, path, self.calls)
+        return tuple.__new__(Value, (self[0], node, path, self[3]))  # the hottest call: skips `__new__`
+
+    def holding(self, path: Path) -> Value:
+        """What the same expression holds at another path."""
+        return self.at(self.node, path)
 
     def within(self, call: object) -> tuple[Any, ...]:
         return (*self.calls, call)[-_CALLS_REMEMBERED:]
@@ -105,8 +110,8 @@ class Walker(ABC):
 
     def once(self, key: Hashable, compute: Callable[[], T], meanwhile: Any) -> T:
         """`meanwhile` is the answer to a question that depends on itself."""
-        found = self._own.get(key)
-        if found is None and ((found := self._shared.answers.get(key)) is None or found[1] & self._edited):
+        found = self._shared.answers.get(key)
+        if (found is None or found[1] & self._edited) and (found := self._own.get(key)) is None:
             self._own[key] = meanwhile, 0
             outer, self._looked_up = self._looked_up, 0
             found = self._own[key] = compute(), self._looked_up
@@ -167,7 +172,8 @@ class Walker(ABC):
                 complete = False
                 break
             # A loop such as `x = [x]` would nest it without end.
-            is_growing = len(value.path) > depths.setdefault(value.node, len(value.path)) + 2
+            depth = len(value.path)
+            is_growing = depth > depths.setdefault(value.node, depth) + 2
             step = met[value] = _LOST if is_growing else take(value)
             complete = complete and step.is_complete
             for each in step.following:
@@ -180,4 +186,4 @@ class Walker(ABC):
 
 def is_target(node: ast.AST) -> bool:
     """Whether the node is given a value, and isn't read."""
-    return isinstance(node, ast.arg | ast.alias) or isinstance(getattr(node, "ctx", None), ast.Store)
+    return type(node) in _ALWAYS_TARGETS or type(getattr(node, "ctx", None)) is ast.Store
