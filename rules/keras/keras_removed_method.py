@@ -28,7 +28,7 @@ from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.flow import origins
-from tf2migrate.semantic.values import argument, constant, dotted, has_star_arguments, value_of
+from tf2migrate.semantic.values import argument, constant, dotted, has_star_arguments, is_type_tested, value_of
 
 _FIT_GENERATOR = ("x", "steps_per_epoch", "epochs", "verbose", "callbacks", "validation_data", "validation_steps")
 _COUNTS_SAMPLES = {"samples_per_epoch": "steps_per_epoch", "nb_val_samples": "validation_steps", "val_samples": "steps"}
@@ -184,6 +184,8 @@ def _dimension_values(module: Module) -> Iterator[Finding]:
     for node in module.attributes("value"):
         method = module.function(node)
         if not isinstance(method, ast.FunctionDef) or method.name not in ("build", "compute_output_shape"):
+            continue
+        if is_type_tested(module, node.value):
             continue
         size = shape = value_of(module, node.value)
         while isinstance(shape, ast.Subscript):

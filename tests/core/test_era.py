@@ -120,3 +120,18 @@ def test_verbose_gives_each_program_and_its_evidence(project):
         "ends on Keras 2, for tf.layers.dense (old.py, line 3)",
         "plain.py: era unknown, with no evidence either way; ends on Keras 3",
     ]
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        "d if type(d) is int else d.value",
+        "d.value if hasattr(d, 'value') else d",
+        "isinstance(d, int) and d or d.value",
+    ],
+)
+def test_code_that_takes_either_kind_of_dimension_shows_no_era(project, size):
+    code = f"import tensorflow as tf\nx = tf.expand_dims([1.0], 0)\nprint([{size} for d in x.shape])\n"
+    program = project(code)
+    assert program.codes() == []
+    assert program.run() == "[1, 1]\n"

@@ -75,6 +75,20 @@ WAYS = {
     "named tuple": "from collections import namedtuple\nP = namedtuple('P', 'w v')\nuse(P(other(), made()).v)",
     "dataclass": "from dataclasses import dataclass\n@dataclass\nclass P:\n    w: int\n    v: int\nuse(P(other(), made()).v)",
     "setattr": "class A:\n    pass\na = A()\nsetattr(a, 'v', made())\nuse(getattr(a, 'v'))",
+    "tqdm": "from tqdm import tqdm\nfor v in tqdm([made()]):\n    use(v)",
+    "itertools": "from itertools import chain, cycle, islice\nuse(next(islice(cycle(chain([], [made()])), 3)))",
+    "product": "import itertools\nfor a, b in itertools.product([other()], [made()]):\n    use(b)",
+    "filter": "use(list(filter(other(), [made()]))[0])",
+    "columns": "a, b = zip(*[(other(), made())])\nuse(b[0])",
+    "joined lists": "a, b = [], [made()]\nuse((a + b)[0])",
+    "+= of a named list": "a, b = [], [made()]\na += b\nuse(a[0])",
+    "append to joined lists": "a, b = [], []\nc = a + b\nc.append(made())\nuse(c[0])",
+    "append to a slice": "a = []\nb = a[:]\nb.append(made())\nuse(b[0])",
+    "defaultdict": "import collections\nd = collections.defaultdict(list)\nd[k].append(made())\nuse(d[k][0])",
+    "unpacked named tuple": "from collections import namedtuple\nP = namedtuple('P', 'w v')\nw, v = P(other(), v=made())\nuse(v)",
+    "__getitem__": "class A:\n    def __getitem__(self, i):\n        return other(), made()\nw, v = A()[0]\nuse(v)",
+    "__iter__": "class A:\n    def __iter__(self):\n        yield made()\nfor v in A():\n    use(v)",
+    "__next__": "class A:\n    def __iter__(self):\n        return self\n    def __next__(self):\n        return made()\nuse(next(A()))",
     "module attribute": {"main.py": "import lib as l\nuse(l.v)", "lib.py": "v = made()"},
     "star import": {"main.py": "from lib import *\nuse(v)", "lib.py": "v = made()"},
     "re-export": {"main.py": "from p import w\nuse(w)", "p/__init__.py": "from .lib import v as w", "p/lib.py": "v = made()"},
@@ -170,3 +184,16 @@ def test_a_symbolic_tensor_is_followed_through_a_starred_target(project):
         tf.reduce_sum(rest[0])
     """)
     assert "TFM408" in program.codes()
+
+
+def test_an_array_does_not_get_past_a_test_for_text(project):
+    program = project("""
+        import numpy as np
+        import tensorflow.compat.v1 as tf
+        def encode(label):
+            if isinstance(label, str):
+                return int(label)
+            return float(label)
+        encode(np.zeros(1)), encode("3")
+    """)
+    assert [(found.code, found.start.line) for found in program.check()] == [("TFM309", 6)]

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 
 from tf2migrate.semantic.syntax import Syntax
 
+_TYPE_TESTS = ("isinstance", "type", "hasattr")
+
 
 def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
     """The argument passed by this keyword, or at this 0-based position."""
@@ -87,6 +89,15 @@ def reads(module: Syntax, target: ast.AST) -> list[ast.expr]:
     if isinstance(target, ast.Attribute):
         return [other for other in own_attributes(module, target) if isinstance(other.ctx, ast.Load)]
     return list(module.uses(target)) if target in module.index.name_scopes else []
+
+
+def is_type_tested(module: Syntax, node: ast.AST) -> bool:
+    """Whether the code asks what type this value of a variable has, and so expects more than one."""
+    if not isinstance(node, ast.Name):
+        return False
+    tests = (module.call_of(word) for name in _TYPE_TESTS for word in module.index.loads.get(name, ()))
+    tested = (test.args[0] for test in tests if test and test.args and dotted(test.args[0]) == node.id)
+    return any(set(module.bindings(each)) & set(module.bindings(node)) for each in tested)  # type: ignore[arg-type]
 
 
 def value_of(module: Syntax, node: ast.expr) -> ast.expr:

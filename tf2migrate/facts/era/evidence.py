@@ -12,7 +12,7 @@ from tf2migrate.facts.versions.version_checks import is_spared
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import Reference
-from tf2migrate.semantic.values import constant, last_word, value_of
+from tf2migrate.semantic.values import constant, is_type_tested, last_word, value_of
 
 _V1_KEYWORDS = {
     "align_corners", "collections", "dimension", "filter", "fn1", "fn2", "keep_dims", "keep_prob",
@@ -95,9 +95,9 @@ def needs_removed_package(module: Module) -> bool:
 
 
 def dimension_reads(module: Module) -> Iterator[ast.Attribute]:
-    """`x.shape[0].value`, which needs TF1's Dimension objects."""
+    """`x.shape[0].value`, which needs TF1's Dimension objects unless the code also takes an int."""
     for node in module.attributes("value"):
-        if not module.call_of(node) and _is_dimension(module, node.value):
+        if not module.call_of(node) and not is_type_tested(module, node.value) and _is_dimension(module, node.value):
             yield node
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.flow import Derived, Value, derived
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import argument, constant, last_word
+from tf2migrate.semantic.values import argument, constant, last_word, words_in
 
 _MOST_AXES = 8  # keeps a loop that adds an axis from having answers without end
 
@@ -40,6 +40,7 @@ _KEEP_RANK = {
     *_names("tensorflow.nn", "bias_add relu sigmoid softmax tanh"),
 }
 _DROP_AN_AXIS = {*_names("numpy", "argmax argmin"), *_names("tensorflow", "argmax argmin")}
+_PLAIN_TYPES = {"bool", "bytes", "float", "int", "str", "six", "string_types", "integer_types"}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 
 
@@ -69,7 +70,23 @@ def _length(shape: ast.AST) -> int:
     return 0
 
 
+def _known_to_be_plain(module: Module) -> set[ast.AST]:
+    """The reads under an `if isinstance(x, str)`, which no array gets to."""
+    found: set[ast.AST] = set()
+    for choice in module.nodes(ast.If) if "isinstance" in module.index.loads else ():
+        match choice.test:
+            case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name() as tested, kinds]):
+                if words_in(kinds) <= _PLAIN_TYPES:
+                    inside = (node for statement in choice.body for node in ast.walk(statement))
+                    reads = (node for node in inside if isinstance(node, ast.Name) and type(node.ctx) is ast.Load)
+                    found.update(read for read in reads if module.bindings(read) == module.bindings(tested) != [])
+    return found
+
+
 class _Ranks(flow.Domain):
+    def stops_at(self, value: Value) -> bool:
+        return value.node in value.module.memo(_known_to_be_plain)
+
     def of(self, made: Value) -> Hashable | Derived:
         module, node = made.module, made.node
         match node:

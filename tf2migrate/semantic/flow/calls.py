@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tf2migrate.semantic.flow import objects
-from tf2migrate.semantic.flow.edges import EACH, MEMBER, Edge, Slot, function_name, position_of
+from tf2migrate.semantic.flow.edges import EACH, MEMBER, Edge, Path, Slot, function_name, position_of
 from tf2migrate.semantic.flow.walk import Site, Value, Walker
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.scopes import FUNCTIONS
@@ -21,6 +21,7 @@ _PLAIN_DECORATORS = (
     "abstractmethod", "cache", "cached_property", "classmethod", "contextmanager", "lru_cache", "property", "setter",
     "staticmethod", "wraps",
 )  # fmt: skip
+_ITEM_METHODS: dict[str, Path] = {"__getitem__": (Slot("pk"),), "__iter__": (), "__next__": MEMBER}
 
 
 class Callee(NamedTuple):
@@ -166,12 +167,9 @@ def _callers(walker: Walker, module: Module, function: Function) -> tuple[list[I
     holder, name = module.parent(function), getattr(function, "name", "")
     if isinstance(holder, ast.ClassDef):
         if name in ("__init__", "__call__", "call"):
-            classes = walker.sinks(Value(module, holder), _subclassed).sites
-            made = [Value(home, call) for home, node in classes if (call := home.call_of(node))]
-            made += [Value(module, call) for call in _calls_of_cls(module, holder)]
             sites += [
                 site
-                for call in made
+                for call in instances(walker, module, holder)
                 for site in (walker.sinks(call).sites if name != "__init__" else [Site(call.module, call.node.func)])
             ]
         is_special = name.startswith("__") and name.endswith("__") and name != "__call__"
@@ -188,9 +186,11 @@ def _callers(walker: Walker, module: Module, function: Function) -> tuple[list[I
     return list(dict.fromkeys(found)), complete and bool(found)
 
 
-def _calls_of_cls(module: Module, holder: ast.ClassDef) -> Iterator[ast.Call]:
-    uses = (use for use in module.index.loads.get("cls", ()) if module.contains(holder, use))
-    return filter(None, map(module.call_of, uses))
+def instances(walker: Walker, module: Module, holder: ast.ClassDef) -> list[Value]:
+    """The calls that make an object of the class or of a subclass, also as `cls(...)`."""
+    named = walker.sinks(Value(module, holder), _subclassed).sites
+    named += [Site(module, use) for use in module.index.loads.get("cls", ()) if module.contains(holder, use)]
+    return [Value(home, call) for home, node in named if (call := home.call_of(node))]
 
 
 def _wrapped(module: Module, node: ast.expr) -> Iterator[ast.AST]:
@@ -210,6 +210,22 @@ def results(module: Module, function: Function) -> list[Edge]:
     if isinstance(function, ast.Lambda):
         return [Edge(function.body, function)]
     return module.memo(_results).get(function, [])
+
+
+def item_edges(module: Module, function: Function) -> list[Edge]:
+    """For a method behind indexing or iteration: from its results to the function, which stands for the object."""
+    put = _ITEM_METHODS.get(getattr(function, "name", ""))
+    if put is None or not isinstance(module.parent(function), ast.ClassDef):
+        return []
+    # `return self` leaves the items to `__next__`.
+    given = (edge for edge in results(module, function) if not self_class(module, edge.start))
+    return [edge._replace(put=put + edge.put) for edge in given]
+
+
+def item_results(walker: Walker, made: Value) -> Iterator[tuple[Module, Function, list[Edge]]]:
+    for owner in objects.classes_made(walker, made):
+        for each in (each for name in _ITEM_METHODS for each in methods(walker, owner, name)):
+            yield each.module, each.function, item_edges(each.module, each.function)
 
 
 def _results(module: Module) -> dict[ast.AST | None, list[Edge]]:

@@ -48,11 +48,15 @@ def _moved(path: Path, old: Path, new: Path) -> Path | None:
 
 
 DISPLAYS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_SEQUENCES = ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "collections.deque")
+_SEQUENCES = (
+    "list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "collections.deque", "itertools.cycle",
+    "itertools.islice", "random.sample", "tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm", "tqdm.tqdm_notebook",
+)  # fmt: skip
+_ROWS = ("zip", "itertools.izip", "itertools.product", "six.moves.zip")
 _MAPPINGS = ("dict", "collections.OrderedDict", "collections.defaultdict")
 _PICKS_ONE = ("next", "min", "max", "random.choice")
 _COPIES = ("copy.copy", "copy.deepcopy")
-_MAKES_CONTAINER = (*_SEQUENCES, *_MAPPINGS, "enumerate", "zip")
+_MAKES_CONTAINER = (*_SEQUENCES, *_ROWS, *_MAPPINGS, "enumerate", "filter", "itertools.chain")
 REORDERS = ("insert", "appendleft", "pop", "popleft", "remove", "reverse", "sort")
 
 
@@ -73,9 +77,29 @@ def is_container(module: Module, node: ast.AST) -> bool:
         return isinstance(node.op, ast.Add | ast.Mult) and any(
             isinstance(side, DISPLAYS) for side in (node.left, node.right)
         )
+    if isinstance(node, ast.Name):
+        return node.id in _MAKES_CONTAINER and _is_factory(module, node)
     return isinstance(node, DISPLAYS) or (
         isinstance(node, ast.Call) and function_name(module, node) in _MAKES_CONTAINER
     )
+
+
+def _is_factory(module: Module, node: ast.AST) -> bool:
+    """The `list` of `defaultdict(list)` stands for the lists that it makes."""
+    call = module.parent(node)
+    return isinstance(call, ast.Call) and call.args[:1] == [node] and module.called(call) == "collections.defaultdict"
+
+
+def joined(module: Module, node: ast.AST) -> list[ast.AST]:
+    """The operands of `a + b`, `a += b` or `a[i:j]`. If they are lists, so is the result; arrays compute."""
+    match node:
+        case ast.BinOp(op=ast.Add(), left=left, right=right):
+            return [left, right]
+        case ast.Subscript(value=whole, slice=ast.Slice(), ctx=ast.Load()):
+            return [whole]
+    holder = module.parent(node)
+    is_sum = isinstance(holder, ast.AugAssign) and holder.target is node and isinstance(holder.op, ast.Add)
+    return [holder.value, holder] if is_sum else []  # type: ignore[union-attr]
 
 
 def edges_of(module: Module, construct: ast.AST) -> Iterator[Edge]:
@@ -91,6 +115,8 @@ def edges_of(module: Module, construct: ast.AST) -> Iterator[Edge]:
         case ast.AugAssign(target=target, op=ast.Add(), value=value) if isinstance(value, DISPLAYS):
             # The statement stands for what its target held before.
             yield from (Edge(construct, target), Edge(value, target, EACH, MEMBER))
+        case ast.AugAssign(target=target, op=ast.Add(), value=value):
+            yield from (Edge(construct, target, contents_only=True), Edge(value, target, MEMBER, MEMBER))
         case ast.For() | ast.AsyncFor() | ast.comprehension():
             yield Edge(construct.iter, construct.target, EACH)
         case ast.IfExp(body=body, orelse=orelse):
@@ -117,9 +143,10 @@ def edges_of(module: Module, construct: ast.AST) -> Iterator[Edge]:
             yield Edge(whole, construct, MEMBER, MEMBER)
         case ast.Subscript(value=whole, slice=index, ctx=ast.Load()) if _is_plain_index(module, index):
             yield Edge(whole, construct, _at(index, "pk"))
-        case ast.BinOp(left=left, op=operator, right=right) if is_container(module, construct):
-            sides = [side for side in (left, right) if isinstance(operator, ast.Add) or isinstance(side, DISPLAYS)]
-            yield from (Edge(side, construct, MEMBER, MEMBER) for side in sides)
+        case ast.BinOp(left=left, op=ast.Add(), right=right):
+            yield from (Edge(side, construct, MEMBER, MEMBER) for side in (left, right))
+        case ast.BinOp(left=left, op=ast.Mult(), right=right):
+            yield from (Edge(side, construct, MEMBER, MEMBER) for side in (left, right) if isinstance(side, DISPLAYS))
         case ast.Call():
             yield from _through_builtin(module, construct)
 
@@ -194,8 +221,13 @@ def _calls(node: ast.AST, name: str) -> bool:
 
 def _through_builtin(module: Module, call: ast.Call) -> Iterator[Edge]:
     name, given = function_name(module, call), call.args
-    if name in _MAPPINGS:
-        yield from _entries(call, given[name.endswith("defaultdict") :], call.keywords)
+    if name == "collections.defaultdict" and given:
+        yield Edge(given[0].body if isinstance(given[0], ast.Lambda) else given[0], call, put=VALUE)
+        yield from _entries(call, given[1:], call.keywords)
+    elif name in _MAPPINGS:
+        yield from _entries(call, given, call.keywords)
+    elif name in _ROWS and name != "itertools.product" and len(given) == 1 and isinstance(given[0], ast.Starred):
+        yield from _columns(module, call, given[0].value)
     elif any(isinstance(item, ast.Starred) for item in given):
         yield from (Edge(item, call, EACH, MEMBER) for item in given if name in _MAKES_CONTAINER)
     elif name in _SEQUENCES and given:
@@ -209,10 +241,23 @@ def _through_builtin(module: Module, call: ast.Call) -> Iterator[Edge]:
             Edge(given[0], call, EACH, MEMBER + position_of(1, 2)),
             Edge(call.func, call, EACH, MEMBER + position_of(0, 2)),
         )
-    elif name == "zip":
-        yield from (Edge(item, call, EACH, MEMBER + position_of(at, len(given))) for at, item in enumerate(given))
+    elif name in _ROWS:
+        for at, item in enumerate(given):
+            yield Edge(item, call, EACH, MEMBER + (MEMBER if call.keywords else position_of(at, len(given))))
+    elif name in ("filter", "itertools.chain"):
+        yield from (Edge(item, call, EACH, MEMBER) for item in given[name == "filter" :])
     elif not name and isinstance(call.func, ast.Attribute):
         yield from _through_method(call, call.func.value, call.func.attr)
+
+
+def _columns(module: Module, call: ast.Call, rows: ast.expr) -> Iterator[Edge]:
+    """`a, b = zip(*rows)`. Without the unpacking, any column may be any part of a row."""
+    match module.parent(call):
+        case ast.Assign(targets=[ast.Tuple(elts=parts)]) if not any(isinstance(part, ast.Starred) for part in parts):
+            places = [position_of(at) for at in range(len(parts))]
+        case _:
+            places = [MEMBER]
+    return (Edge(rows, call, EACH + place, place + MEMBER) for place in places)
 
 
 def _through_method(call: ast.Call, whole: ast.expr, method: str) -> Iterator[Edge]:
@@ -224,9 +269,9 @@ def _through_method(call: ast.Call, whole: ast.expr, method: str) -> Iterator[Ed
         return
     elif method in ("pop", "popleft"):
         yield Edge(whole, call, MEMBER)
-    elif method == "values":
+    elif method in ("values", "itervalues"):
         yield Edge(whole, call, VALUE, MEMBER)
-    elif method == "items":
+    elif method in ("items", "iteritems"):
         yield Edge(whole, call, KEY, MEMBER + position_of(0, 2))
         yield Edge(whole, call, VALUE, MEMBER + position_of(1, 2))
     elif method == "copy":

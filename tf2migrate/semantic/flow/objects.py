@@ -8,13 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate.semantic.flow.edges import function_name
+from tf2migrate.semantic.flow.edges import Edge, function_name, position_of
 from tf2migrate.semantic.flow.walk import Step, Value, Walker
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, constant, has_decorator, self_class
 
 Class = tuple[Module, ast.ClassDef]
-_NAMESPACES = ("types.SimpleNamespace", "argparse.Namespace")
+# What these are made with may be overridden from a file or the command line.
+_SETTINGS = ("tensorflow.contrib.training.HParams", "easydict.EasyDict")
+_NAMESPACES = ("types.SimpleNamespace", "argparse.Namespace", *_SETTINGS)
 _TUPLE_FACTORIES = ("collections.namedtuple", "typing.NamedTuple")
 
 
@@ -180,7 +182,8 @@ def _members(walker: Walker, holder: Value, name: str) -> Step:
         ]
         found += own
         # Code that we can't see may have set it too.
-        is_end = is_end or not own or (not owner.classes and fields is None)
+        is_open = fields is None or owner.made.module.called(owner.made.node) in _SETTINGS
+        is_end = is_end or not own or (not owner.classes and is_open)
     if all(isinstance(owner.made.node, ast.arg) and not owner.classes for owner in objects):
         # Nothing shows what the object is, so any of the project's classes may be meant.
         found += [store for store, target in stores if self_class(target.module, target.node)]
@@ -238,10 +241,21 @@ def record_fields(walker: Walker, made: Value) -> dict[str, ast.expr] | None:
         return None
     if made.module.called(call) in _NAMESPACES:
         return {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
-    for maker in walker.sources(made.at(call.func)).values if not made.module.called(call) else ():
-        if names := walker.once(("fields", maker.node), partial(_field_names, walker, maker), []):
-            return {name: given for at, name in enumerate(names) if (given := argument(call, name, at))}
-    return None
+    names = _fields_made(walker, made)
+    return {name: given for at, name in enumerate(names) if (given := argument(call, name, at))} if names else None
+
+
+def tuple_edges(walker: Walker, made: Value) -> list[Edge]:
+    """From a record's arguments to its positions. Only a named tuple is ever read that way."""
+    names = _fields_made(walker, made)
+    given = [argument(made.node, name, at) for at, name in enumerate(names)]
+    return [Edge(each, made.node, put=position_of(at, len(names))) for at, each in enumerate(given) if each]
+
+
+def _fields_made(walker: Walker, made: Value) -> list[str]:
+    makers = walker.sources(made.at(made.node.func)).values if not made.module.called(made.node) else ()
+    found = (walker.once(("fields", maker.node), partial(_field_names, walker, maker), []) for maker in makers)
+    return next(filter(None, found), [])
 
 
 def _field_names(walker: Walker, maker: Value) -> list[str]:

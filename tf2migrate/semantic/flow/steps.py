@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from tf2migrate.semantic.flow import calls, objects
 from tf2migrate.semantic.flow.calls import Invocation
-from tf2migrate.semantic.flow.edges import MEMBER, REORDERS, Edge, Slot, additions, edges_of, is_container
+from tf2migrate.semantic.flow.edges import MEMBER, REORDERS, Edge, Slot, additions, edges_of, is_container, joined
 from tf2migrate.semantic.flow.walk import Step, Value, Walker, is_target
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import Target
@@ -34,22 +34,41 @@ class Steps(Walker):
             is_only_declared = objects.is_only_annotated(module, node)
             return Step([]) if is_only_declared else self._along(value, self._construct_around(value))
         read = node.target if isinstance(node, ast.AugAssign) else node
-        if isinstance(read, ast.Name):
+        if isinstance(read, ast.Name) and not is_container(module, read):
             return self._variable(value, read)
         if member := objects.member_read(module, node):
             return self._attribute(value, *member)
         if isinstance(node, ast.AugAssign):
             return self._along(value.at(node, value.path), None)
         returned = self._returned(value) if isinstance(node, ast.Call) else None
-        return returned or self._along(value, node)
+        return returned or self._inside_object(value) or self._along(value, node)
 
     def _along(self, value: Value, construct: ast.AST | None) -> Step:
         edges = [edge for edge in self._edges(value.module, construct) if edge.end is value.node]
-        if not value.path or not is_container(value.module, value.node):
-            following = _back(value, edges)
-            return Step(following, is_end=not following)
-        value, added = self._changed(value)
-        return Step([*_back(value, edges), *added])
+        if value.path and self._is_container(value):
+            value, added = self._changed(value)
+            return Step([*_back(value, edges), *added])
+        is_arithmetic = value.path and not isinstance(value.node, ast.Subscript) and joined(value.module, value.node)
+        following = [] if is_arithmetic else _back(value, edges)
+        return Step(following, is_end=not following)
+
+    def _is_container(self, value: Value) -> bool:
+        def is_joined_from_one() -> bool:
+            operands = (Value(value.module, each) for each in joined(value.module, value.node))
+            made = (each for operand in operands for each in self.sources(operand).values)
+            return any(not each.path and self._is_container(each) for each in made)
+
+        return is_container(value.module, value.node) or self.once(("joined", value.node), is_joined_from_one, False)
+
+    def _inside_object(self, value: Value) -> Step | None:
+        """What an index or a loop gets from a named tuple, or from an object of the project."""
+        if not value.path or not isinstance(value.node, ast.Call) or value.module.called(value.node):
+            return None
+        made = value.at(value.node)
+        following = _back(value, objects.tuple_edges(self, made))
+        for home, function, edges in calls.item_results(self, made):
+            following += _back(Value(home, function, value.path), edges)
+        return Step(following) if following else None
 
     def _changed(self, value: Value) -> tuple[Value, list[Value]]:
         """For a new container: the question, less a position that may have moved, and what was put there later."""
@@ -258,7 +277,7 @@ class Steps(Walker):
         for edge in additions(change):
             path = edge.forward(value.path) if edge.start is value.node else None
             for made in self.sources(value.at(edge.end)).values if path else ():
-                if path and not made.path and is_container(made.module, made.node):
+                if path and not made.path and self._is_container(made):
                     yield Value(made.module, made.node, path)
 
     def _passed_on(self, value: Value, call: ast.Call) -> Step:
@@ -267,6 +286,7 @@ class Steps(Walker):
         for each in found:
             inside = Value(each.callee.module, value.node, value.path, value.within(Value(value.module, call)))
             following += _on(inside if _gives_result(each) else inside._replace(calls=()), self._passed(each))
+        following += _on(value, objects.tuple_edges(self, value.at(call)))
         fields = objects.record_fields(self, value.at(call)) or {}
         names = [name for name, given in fields.items() if given is value.node]
         names += filter(None, [objects.stored_name(call)] if call.args[2:] == [value.node] else ())
@@ -280,6 +300,9 @@ class Steps(Walker):
         returned = _on(value, calls.results(module, function))
         if has_decorator(function, "property", "cached_property"):
             return Step([read for each in returned for read in objects.readers(self, each, bound_name(function))])
+        if given := _on(value, calls.item_edges(module, function)):
+            made = calls.instances(self, module, module.parent(function))  # type: ignore[arg-type]
+            return Step([each.holding(item.path) for each in made for item in given], is_complete=False)
         found, complete = self._entered_by(value, function) or calls.callers(self, module, function)
         following = [
             each.call._replace(path=MEMBER * bool(each.through) + result.path)
