@@ -12,7 +12,7 @@ import venv
 import pytest
 
 from tests.verify.samples import sample, why
-from tf2migrate.verify.workspace import LAUNCHER
+from tf2migrate.verify.python2_probe import PROBE
 
 SPAWNS = """
     import os, subprocess, sys, time
@@ -98,7 +98,7 @@ def test_the_projects_own_folders_on_the_path_are_the_copys(project, verify, mon
     assert verify(p, "main.py")["verdict"] == "passed"
 
 
-@pytest.mark.parametrize("path", sorted(LAUNCHER.parent.glob("*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(PROBE.glob("*.py")), ids=lambda path: path.name)
 def test_the_probe_needs_only_python_3_6_and_numpy(path):
     nodes = list(ast.walk(ast.parse(path.read_text(), feature_version=(3, 6))))
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]

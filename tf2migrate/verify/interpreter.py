@@ -11,15 +11,23 @@ from typing import NamedTuple
 from tf2migrate.errors import UsageError
 
 _QUESTION = r"""
-import glob, importlib.util, json, os, re, sys
+import sys
 del sys.path[0]
-spec = importlib.util.find_spec("tensorflow")
-folder = spec and spec.origin and os.path.dirname(os.path.dirname(spec.origin))
+import json, os, re
+if sys.version_info[0] == 2:
+    import pkgutil
+    loader = pkgutil.find_loader("tensorflow")
+    origin = loader and loader.get_filename("tensorflow")
+else:
+    import importlib.util
+    spec = importlib.util.find_spec("tensorflow")
+    origin = spec and spec.origin
+folder = origin and os.path.dirname(os.path.dirname(origin))
 names = os.listdir(folder) if folder else []
 name = r"(?:intel_)?(?:tensorflow|tf_nightly)(?:_(?:cpu|gpu|macos|intel|aarch64|cpu_aws|rocm|directml))?-(\d[\w.+]*?)"
 found = [re.match(name + r"(?:-py.*)?\.(?:dist|egg)-info$", each) for each in names]
 versions = [match.group(1) for match in found if match] or ["unknown" if folder else None]
-print(json.dumps([versions[0], sys.path, sys.prefix]))
+print(json.dumps([versions[0], sys.path, sys.prefix, sys.version_info[0] == 2]))
 """
 _SECONDS_TO_ANSWER = 60
 
@@ -32,6 +40,7 @@ class Interpreter(NamedTuple):
     path: str
     tensorflow: str
     import_path: list[Path]  # outside its own environment: PYTHONPATH, and editable installs
+    is_python2: bool = False
 
 
 def find_tf2(name: str | None) -> Interpreter:
@@ -59,10 +68,11 @@ def _find(name: str, advice: str) -> Interpreter:
         answer = subprocess.run(
             [path, "-c", _QUESTION], stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS_TO_ANSWER
         )
-        version, import_path, prefix = json.loads(answer.stdout.splitlines()[-1])
+        version, import_path, prefix, is_python2 = json.loads(answer.stdout.splitlines()[-1])
     except (OSError, subprocess.TimeoutExpired, IndexError, TypeError, ValueError):
-        raise NotRun(f"{path} does not answer as Python 3.6 or later does") from None
+        raise NotRun(f"{path} does not answer as Python 2.7, or 3.6 and later, does") from None
     if version is None:
         raise NotRun(f"{path} has no TensorFlow; {advice}")
     folders = [Path(folder).resolve() for folder in import_path]
-    return Interpreter(path, version, [each for each in folders if not each.is_relative_to(Path(prefix).resolve())])
+    outside = [each for each in folders if not each.is_relative_to(Path(prefix).resolve())]
+    return Interpreter(path, version, outside, is_python2)

@@ -14,12 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from tf2migrate.errors import UsageError
-from tf2migrate.verify import notebooks, process
+from tf2migrate.verify import notebooks, process, python2_probe
 from tf2migrate.verify.interpreter import Interpreter
 from tf2migrate.verify.program import Program
 from tf2migrate.verify.tree import Tree
-
-LAUNCHER = Path(__file__).with_name("probe") / "launch.py"
 
 
 class Workspace:
@@ -75,7 +73,8 @@ class Workspace:
                 "recording": recording,
             }
             (self.folder / "plan.json").write_text(json.dumps(plan))
-            argv = [python.path, str(LAUNCHER), str(self.folder / "plan.json")]
+            probe = python2_probe.write(self.folder / "probe") if python.is_python2 else python2_probe.PROBE
+            argv = [python.path, str(probe / "launch.py"), str(self.folder / "plan.json")]
         return process.run(argv, cwd, env, self.timeout, echo)
 
     def _environment(self, python: Interpreter, hash_seed: int | None) -> dict[str, str]:

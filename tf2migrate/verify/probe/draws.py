@@ -13,7 +13,7 @@ from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 Phase = Tuple[str, int]  # "update" or "between", and the number of updates so far
 INITIAL: Phase = ("initial", 0)
-LOGGED_PER_PHASE = 10_000
+LOGGED_PER_PHASE = 10000
 FILE = "draws.jsonl"
 
 
@@ -64,10 +64,10 @@ class Draws:
         with self._lock:
             if site in self._ranks:
                 self._repeats[site] += 1
-                seed = _hash(self._run, self._ranks[site], self._repeats[site])
+                seed = hash_of(self._run, self._ranks[site], self._repeats[site])
                 self._drawn_in_run.append((self._repeats[site], site.order, site.distribution, size, seed))
             elif site.in_session:  # run by another thread, such as a queue runner
-                seed = _hash(site.order, self._next(site))
+                seed = hash_of(site.order, self._next(site))
             else:
                 seed = self._in_program_order(site.distribution, size, [INITIAL] if site.initializes else phases)
                 self.recent.append((site.distribution, seed))
@@ -87,7 +87,7 @@ class Draws:
         phase = next((phase for phase in phases if phase != INITIAL), INITIAL)
         key = phase, distribution, size
         count = self._next(key)
-        seed = seeds.popleft() if seeds else _hash(key, count)
+        seed = seeds.popleft() if seeds else hash_of(key, count)
         self._note(phase, distribution, size, seed)
         return seed
 
@@ -101,5 +101,5 @@ class Draws:
         return self._counts[key]
 
 
-def _hash(*key: Any) -> int:
-    return zlib.crc32(repr(key).encode())
+def hash_of(*key: Any) -> int:
+    return zlib.crc32(repr(key).encode()) & 0xFFFFFFFF

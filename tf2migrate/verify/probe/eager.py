@@ -33,7 +33,7 @@ def install(tf: Any, recorder: Recorder) -> None:
     for variable_class in (reference_variable, resources.ResourceVariable, functions.UnliftedInitializerVariable):
         hooks.wrap(variable_class, "__init__", watcher.make_variable)
     for variable_class in (resources.BaseResourceVariable, resources.ResourceVariable):
-        for name in {"assign", *_INCREMENTS} & set(vars(variable_class)):
+        for name in {"assign"}.union(_INCREMENTS) & set(vars(variable_class)):
             hooks.wrap(variable_class, name, watcher.assign if name == "assign" else watcher.increment)
     for module_name, class_name, method in _OPTIMIZERS:
         recorder.when_imported(module_name, functools.partial(watcher.watch_optimizer, class_name, method))

@@ -4,29 +4,32 @@ import collections
 import os
 import random
 import sys
-import zlib
 from typing import Any, Callable, Dict, Iterator
 
 import numpy as np
 
-from . import hooks, stack
-from .draws import Draws
+from . import hooks, python2, stack
+from .draws import Draws, hash_of
 
 SEED = 20151109
+_TEXT = str, type(b"".decode())
 _FRAMEWORKS = ("keras", "tf_keras", "tensorflow", "tensorflow_core", "tensorflow_estimator")
 
 
 class _AnySet(type):
     def __instancecheck__(cls, instance: Any) -> bool:
-        return isinstance(instance, set) if cls is OrderedSet else super().__instancecheck__(instance)
+        return isinstance(instance, set) if cls is OrderedSet else type.__instancecheck__(cls, instance)
 
 
-class OrderedSet(set, metaclass=_AnySet):
+_Set: Any = _AnySet("set", (set,), {})
+
+
+class OrderedSet(_Set):
     """Strings hash differently on each Python, so `list(set(text))` would give each side its own vocabulary."""
 
     def __iter__(self) -> Iterator[Any]:
-        items = list(super().__iter__())
-        return iter(sorted(items) if all(isinstance(item, str) for item in items) else items)
+        items: Any = list(set.__iter__(self))
+        return iter(sorted(items) if all(isinstance(item, _TEXT) for item in items) else items)
 
     def __repr__(self) -> str:
         return repr(set(self))
@@ -38,6 +41,8 @@ ORDERED_BUILTINS: Dict[str, Any] = {"set": OrderedSet}
 def install(draws: Draws) -> None:
     hooks.project_globals.update(ORDERED_BUILTINS)
     hooks.watch_imports()
+    if sys.version_info[0] == 2:
+        python2.draw_as_python3()
     random.seed(SEED)
     np.random.seed(SEED)
     hooks.wrap(random, "seed", _seed_only_explicitly)
@@ -57,7 +62,7 @@ def install(draws: Draws) -> None:
 
 
 def _seed_only_explicitly(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
-    if next(iter([*args, *kwargs.values()]), None) is not None:
+    if next(iter(args + tuple(kwargs.values())), None) is not None:
         original(*args, **kwargs)
 
 
@@ -68,7 +73,7 @@ def _seed_new_generators() -> None:
     def entropy(filename: str) -> int:
         name = os.path.basename(filename)
         made[name] += 1
-        return zlib.crc32(f"{name} {made[name]}".encode())
+        return hash_of(name, made[name])
 
     def seed(original: Callable[..., None], generator: Any, a: Any = None, *args: Any, **kwargs: Any) -> None:
         caller = stack.Caller()

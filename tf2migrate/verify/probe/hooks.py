@@ -4,7 +4,7 @@ import functools
 import sys
 from typing import Any, Callable, Dict, List
 
-from . import stack
+from . import python2, stack
 
 _after_import: Dict[str, List[Callable[[Any], None]]] = {}
 # What every module of the project finds among its globals.
@@ -20,15 +20,15 @@ def when_imported(name: str, callback: Callable[[Any], None]) -> None:
 
 
 def watch_imports() -> None:
-    if _Finder not in sys.meta_path:
-        sys.meta_path.insert(0, _Finder)
+    if _finder not in sys.meta_path:
+        sys.meta_path.insert(0, _finder)
 
 
 def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:
     """Makes `owner.name(...)` call `around(original, ...)`."""
     original = getattr(owner, name)
 
-    @functools.wraps(original)
+    @functools.wraps(original, [each for each in functools.WRAPPER_ASSIGNMENTS if hasattr(original, each)])
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         return around(original, *args, **kwargs)
 
@@ -44,17 +44,26 @@ class _Finder:
         spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if spec is None or not spec.has_location or not hasattr(spec.loader, "exec_module"):
             return spec
-        is_wanted = name in _after_import or stack.is_users(spec.origin)
         # One loader may serve many modules, as pytest's does.
-        if is_wanted and not hasattr(spec.loader.exec_module, "autograph_info__"):
-            wrap(spec.loader, "exec_module", _execute)
+        if _is_wanted(name, spec.origin) and not hasattr(spec.loader.exec_module, "autograph_info__"):
+            wrap(spec.loader, "exec_module", _execute_from_spec)
         return spec
 
 
-def _execute(exec_module: Callable[[Any], None], module: Any) -> None:
-    name = module.__spec__.name
-    if stack.is_users(module.__spec__.origin):
+def _is_wanted(name: str, path: str) -> bool:
+    return name in _after_import or stack.is_users(path)
+
+
+def _execute_from_spec(exec_module: Callable[[Any], None], module: Any) -> None:
+    _execute(module.__spec__.name, module.__spec__.origin, module, lambda: exec_module(module))
+
+
+def _execute(name: str, path: str, module: Any, run: Callable[[], None]) -> None:
+    if stack.is_users(path):
         vars(module).update(project_globals)
-    exec_module(module)
+    run()
     for callback in _after_import.pop(name, ()):
         callback(sys.modules[name])
+
+
+_finder: Any = python2.Finder(_is_wanted, _execute) if sys.version_info[0] == 2 else _Finder

@@ -1,7 +1,6 @@
 """Records what Keras models return. Their weight updates are seen lower down, as sessions or traced functions."""
 
 import functools
-import inspect
 import sys
 from typing import Any, Callable, Dict, List, Optional
 
@@ -85,7 +84,7 @@ def _fit(
     if not recorder.listening or (recorder.in_keras and not caller.is_direct()):
         return fit(*args, **kwargs)
     recorder.expects_training = True
-    names = list(inspect.signature(fit).parameters)
+    names = _parameters(fit)
     positional = list(args)
 
     def replace(name: str, change: Callable[[Any], Any]) -> None:
@@ -104,8 +103,14 @@ def _fit(
     # In TF1, and in graph mode since, a batch's logs hold its own loss and not the epoch's mean so far.
     logs_means = not for_graphs and not sys.modules["tensorflow"].__version__.startswith("1.")
     listener = _listener(sys.modules[callbacks_module].Callback, recorder, caller.place, logs_means)
-    replace("callbacks", lambda given: [listener, *getattr(given, "callbacks", given or ())])
+    replace("callbacks", lambda given: [listener] + list(getattr(given, "callbacks", given or ())))
     return _inside_keras(recorder, fit, *positional, **kwargs)
+
+
+def _parameters(function: Any) -> List[str]:
+    while hasattr(function, "__wrapped__"):
+        function = function.__wrapped__
+    return list(function.__code__.co_varnames[: function.__code__.co_argcount])
 
 
 def _listener(base: Any, recorder: Recorder, place: Optional[stack.Place], logs_means: bool) -> Any:

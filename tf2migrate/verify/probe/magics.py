@@ -20,7 +20,7 @@ class ReplaceMagics(ast.NodeTransformer):
         text = self._text_by_line.get(str(node.lineno))
         if text is None or node.id.strip("_") or not isinstance(node.ctx, ast.Load):
             return node
-        call = ast.parse(f"__run_magic__({text!r})", mode="eval").body
+        call = ast.parse("__run_magic__({!r})".format(text), mode="eval").body
         for part in ast.walk(call):
             ast.copy_location(part, node)
         return call
@@ -36,14 +36,14 @@ def run_magic(text: str) -> List[Any]:
         os.chdir(os.path.expanduser(words[-1]))
         sys.path.insert(0, os.getcwd())
     elif magic == "%env":
-        name, *value = rest.replace("=", " ", 1).split(None, 1)
-        if value:
-            os.environ[name] = value[0].strip()
+        setting = rest.replace("=", " ", 1).split(None, 1)
+        if len(setting) == 2:
+            os.environ[setting[0]] = setting[1].strip()
     elif magic == "%run":
         sys.argv = words
         results = runpy.run_path(words[0], run_name="__main__")
         vars(sys.modules["__main__"]).update((name, results[name]) for name in results if not name.startswith("__"))
     else:
-        with open(words[-1], "a" if "-a" in words else "w", encoding="utf-8") as file:
-            file.write(body + "\n")
+        with open(words[-1], "ab" if "-a" in words else "wb") as file:
+            file.write((body if isinstance(body, bytes) else body.encode()) + b"\n")
     return []

@@ -4,7 +4,8 @@ import __future__
 
 import ast
 import builtins
-import importlib.util
+import codecs
+import importlib
 import os
 import runpy
 import sys
@@ -56,7 +57,7 @@ def _is_a_pools(thread: threading.Thread) -> bool:
 
 def _run_main(plan: Dict[str, Any], names: Dict[str, Any]) -> None:
     target = plan["target"]
-    sys.argv = [target, *plan["arguments"]]
+    sys.argv = [target] + plan["arguments"]
     if plan["kind"] in ("module", "import"):
         sys.path.insert(0, os.getcwd())
         if plan["kind"] == "import":
@@ -67,9 +68,24 @@ def _run_main(plan: Dict[str, Any], names: Dict[str, Any]) -> None:
     path = os.path.abspath(target)
     sys.path.insert(0, os.path.dirname(path))
     if plan["kind"] == "script":
-        runpy.run_path(path, names, "__main__")
+        _run_script(path, names)
     else:
         _run_notebook(path, plan["notebook"], names)
+
+
+def _new_main(names: Dict[str, Any]) -> Dict[str, Any]:
+    # Python 2 empties a module that is no longer referred to, and the launcher is still running.
+    sys.modules["_tf2migrate_launcher"] = sys.modules["__main__"]
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(main).update(names)
+    return vars(main)
+
+
+def _run_script(path: str, names: Dict[str, Any]) -> None:
+    with open(path, "rb") as file:
+        code = compile(file.read(), path, "exec", dont_inherit=True)
+    sys.argv[0] = path
+    exec(code, _new_main(dict(names, __file__=path)))
 
 
 def _run_notebook(path: str, notebook: Dict[str, Any], names: Dict[str, Any]) -> None:
@@ -77,15 +93,15 @@ def _run_notebook(path: str, notebook: Dict[str, Any], names: Dict[str, Any]) ->
     from .magics import ReplaceMagics, run_magic
 
     exec(notebook["setup"], {})
-    main = sys.modules["__main__"] = types.ModuleType("__main__")
-    vars(main).update(names, display=print, __run_magic__=run_magic)
-    with open(path, encoding="utf-8") as file:
-        tree = ReplaceMagics(notebook["magics"]).visit(ast.parse(file.read(), path))
+    main = _new_main(dict(names, display=print, __run_magic__=run_magic))
+    with open(path, "rb") as file:
+        code = codecs.BOM_UTF8 + file.read() if sys.version_info[0] == 2 else file.read().decode()
+    tree = ReplaceMagics(notebook["magics"]).visit(ast.parse(code, path))
     flags = 0
     # One statement at a time, because any cell may import from __future__.
     for statement in ast.fix_missing_locations(tree).body:
         tree.body = [statement]
-        exec(compile(tree, path, "exec", flags, dont_inherit=True), vars(main))
+        exec(compile(tree, path, "exec", flags, dont_inherit=True), main)
         if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
             for alias in statement.names:
                 flags |= getattr(__future__, alias.name).compiler_flag
@@ -93,7 +109,7 @@ def _run_notebook(path: str, notebook: Dict[str, Any], names: Dict[str, Any]) ->
 
 def _serve_compat_v1() -> None:
     """Gives `compat.v1` and Keras 2 to the project's own imports, so that unmigrated code can run on TF2."""
-    has_keras2 = importlib.util.find_spec("tf_keras") is not None
+    has_keras2 = importlib.import_module("importlib.util").find_spec("tf_keras") is not None
     if has_keras2:
         os.environ["TF_USE_LEGACY_KERAS"] = "1"
     hooks.when_imported("tensorflow", lambda tf: tf.compat.v1.disable_v2_behavior())

@@ -41,7 +41,7 @@ class Recorder:
         self._idle = 0
         self._shuffles = False
         self._busy = False
-        self._owner = os.getpid(), threading.get_ident()
+        self._owner = os.getpid(), threading.current_thread()
         self._file = open(os.path.join(folder, FILE), "w")  # noqa: SIM115
 
     def when_imported(self, name: str, install: Callable[[Any], None]) -> None:
@@ -53,11 +53,11 @@ class Recorder:
 
     @property
     def listening(self) -> bool:
-        return not self._busy and self._owner == (os.getpid(), threading.get_ident())
+        return not self._busy and self._owner == (os.getpid(), threading.current_thread())
 
     @property
     def in_another_thread(self) -> bool:
-        return self._owner[0] == os.getpid() and self._owner[1] != threading.get_ident()
+        return self._owner[0] == os.getpid() and self._owner[1] != threading.current_thread()
 
     def give_up_on_threads(self) -> None:
         """Threads update weights in no fixed order, so no two runs of such a program can be paired."""
@@ -167,8 +167,10 @@ class Recorder:
     def _exit(self, status: int) -> None:
         # Not an exception, which the program could catch, or answer by saving a checkpoint.
         for file in (self._file, sys.stdout, sys.stderr):
-            with contextlib.suppress(Exception):
+            try:  # noqa: SIM105
                 file.flush()
+            except Exception:
+                pass
         os._exit(status)
 
 

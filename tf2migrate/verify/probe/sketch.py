@@ -9,7 +9,8 @@ import numpy as np
 
 # A prime, so that the columns of the fold don't line up with those of a weight matrix.
 WIDTH = 1021
-MOMENT_SAMPLE = 200_000
+MOMENT_SAMPLE = 200000
+_TEXT = bytes, type(b"".decode())
 
 
 def sketch(value: Any) -> Optional[Dict[str, Any]]:
@@ -18,10 +19,10 @@ def sketch(value: Any) -> Optional[Dict[str, Any]]:
     flat = array.ravel()
     result: Dict[str, Any] = {"shape": array.shape}
     if array.dtype.kind in "OSU":
-        if not all(isinstance(item, (bytes, str)) for item in flat):
+        if not all(isinstance(item, _TEXT) for item in flat):
             return None
-        texts = [bytes(item) if isinstance(item, bytes) else item.encode() for item in flat]
-        return dict(result, kind="text", digest=hashlib.sha256(repr(texts).encode()).hexdigest())
+        texts = [bytes(item) if isinstance(item, bytes) else item.encode("utf-8") for item in flat]
+        return dict(result, kind="text", digest=hashlib.sha256(b" ".join(map(base64.b64encode, texts))).hexdigest())
     if array.dtype.kind in "biu":
         result.update(kind="integer", digest=hashlib.sha256(flat.astype(np.int64).tobytes()).hexdigest())
     elif array.dtype.kind in "fc":

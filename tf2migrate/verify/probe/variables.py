@@ -134,4 +134,4 @@ class Variables:
 
 
 def _start_file(folder: str, index: Optional[int]) -> str:
-    return os.path.join(folder, f"start{index}.npy")
+    return os.path.join(folder, "start{}.npy".format(index))
