@@ -13,8 +13,8 @@ from tf2migrate.facts.toggles.toggles import problems
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module
 
 if TYPE_CHECKING:
-    from tf2migrate.facts.toggles.dry_values import Place
     from tf2migrate.facts.toggles.toggle_traces import StaleTrace
+    from tf2migrate.semantic.dry.values import Place
 
 KERAS_TRAINING = ("compile", "fit", "train_on_batch")
 ONLY_COMPILE = "in graph mode only `compile` applies the change; call it again after the toggle"

@@ -16,8 +16,8 @@ from tf2migrate.semantic.values import dotted
 from ._stale_traces import KERAS_TRAINING
 
 if TYPE_CHECKING:
-    from tf2migrate.facts.toggles.dry_values import Place
     from tf2migrate.facts.toggles.toggle_flags import LateWeights
+    from tf2migrate.semantic.dry.values import Place
 
 _SIMPLE = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return)
 

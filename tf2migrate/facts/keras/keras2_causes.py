@@ -19,7 +19,6 @@ from tf2migrate.facts.models.keras_arguments import argument_causes
 from tf2migrate.facts.models.keras_graph import graph_use
 from tf2migrate.facts.models.keras_models import trains
 from tf2migrate.facts.models.keras_session import session_setups
-from tf2migrate.facts.models.keras_training import mismatches
 from tf2migrate.facts.models.keras_uses import (
     Cause,
     Use,
@@ -28,6 +27,7 @@ from tf2migrate.facts.models.keras_uses import (
     near_keras,
 )
 from tf2migrate.facts.models.phrases import program_says
+from tf2migrate.facts.toggles.compiled_flags import mismatches
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.facts.versions.version_checks import is_spared
 from tf2migrate.semantic.module import Module

@@ -7,7 +7,6 @@ import ast
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.models.keras_models import LOADERS, makes_model, trains
-from tf2migrate.facts.models.keras_training import mismatches
 from tf2migrate.facts.models.keras_uses import (
     STANDALONE,
     Cause,
@@ -17,6 +16,7 @@ from tf2migrate.facts.models.keras_uses import (
     keras_uses,
 )
 from tf2migrate.facts.models.phrases import program_says
+from tf2migrate.facts.toggles.compiled_flags import mismatches
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.values import argument, constant, has_star_arguments

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Container, Iterator
 
-from tf2migrate.facts.toggles.dry_values import Place
 from tf2migrate.facts.toggles.toggle_flags import SUPPORT
+from tf2migrate.semantic.dry.values import Place
 from tf2migrate.semantic.flow import callee
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.scopes import FUNCTIONS

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tf2migrate.facts.toggles.dry_values import Call, Instance, Place, Value
 from tf2migrate.facts.toggles.toggle_causes import Causes
 from tf2migrate.facts.toggles.toggle_flags import SUPPORT, WeightList, is_layer, is_optimizer, may_overlap
 from tf2migrate.facts.toggles.toggle_traces import Problems, Traced, TraceRun
+from tf2migrate.semantic.dry.values import Call, Instance, Place, Value
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import keras_name
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tf2migrate.facts.toggles.dry_run import DryRun
-from tf2migrate.facts.toggles.dry_values import Call, Class, Function, Instance, Partial, Place, Value
+from tf2migrate.semantic.dry.run import DryRun
+from tf2migrate.semantic.dry.values import Call, Class, Function, Instance, Partial, Place, Value
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import keras_name
 

@@ -8,17 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tf2migrate.facts.toggles.dry_run import Leave
-from tf2migrate.facts.toggles.dry_values import (
-    Call,
-    Frame,
-    Function,
-    Instance,
-    Partial,
-    Place,
-    ProjectModule,
-    Value,
-)
 from tf2migrate.facts.toggles.toggle_causes import Causes, Path
 from tf2migrate.facts.toggles.toggle_flags import (
     SUPPORT,
@@ -29,6 +18,17 @@ from tf2migrate.facts.toggles.toggle_flags import (
     WeightList,
     is_layer,
     weight_lists,
+)
+from tf2migrate.semantic.dry.run import Leave
+from tf2migrate.semantic.dry.values import (
+    Call,
+    Frame,
+    Function,
+    Instance,
+    Partial,
+    Place,
+    ProjectModule,
+    Value,
 )
 from tf2migrate.semantic.module import Module
 

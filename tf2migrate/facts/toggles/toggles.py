@@ -51,9 +51,9 @@ def _touched(project: Project, script: Path) -> tuple[set[Path], bool]:
 
 def _dry_runs(home: Module, script: Path, found: Problems | None = None) -> tuple[Problems, bool]:
     """The problems, and whether every run that was made got to the script's end."""
-    from tf2migrate.facts.toggles.dry_expressions import TooLong
     from tf2migrate.facts.toggles.toggle_fits import FitRun
     from tf2migrate.facts.toggles.toggle_traces import Problems
+    from tf2migrate.semantic.dry.expressions import TooLong
 
     found, steps, is_whole = found or Problems(), 0, True
     for number in range(_RUNS):

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tf2migrate.facts.toggles.dry_expressions import Expressions
-from tf2migrate.facts.toggles.dry_values import (
+from tf2migrate.semantic.dry.expressions import Expressions
+from tf2migrate.semantic.dry.values import (
     Call,
     Class,
     Frame,

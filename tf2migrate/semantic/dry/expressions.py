@@ -1,4 +1,4 @@
-"""The expressions of a dry run. See dry_run.py."""
+"""The expressions of a dry run. See run.py."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from tf2migrate.facts.toggles.dry_values import (
+from tf2migrate.semantic.dry.values import (
     UNKNOWN,
     Call,
     Class,

@@ -1,0 +1,1 @@
+"""Following a program in order, on its syntax alone."""
