@@ -7,7 +7,8 @@ from functools import partial
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_version import keras3_line, on_keras2
 from tf2migrate.facts.models.keras_uses import near_keras
-from tf2migrate.facts.toggles.compiled_flags import Mismatch, mismatches
+from tf2migrate.facts.toggles.compiled_flags import mismatches
+from tf2migrate.facts.toggles.mismatch import Mismatch
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import random
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,8 +16,6 @@ from tf2migrate.semantic.values import dotted
 if TYPE_CHECKING:
     from tf2migrate.facts.toggles.toggle_traces import Problems
 
-_RUNS = 24
-_MOST_STEPS = 50_000  # over all runs of one script: under a second
 _MOST_SCRIPTS = 6
 _TRAINING = ("apply_gradients", "apply", "minimize", "fit", "train_on_batch")
 
@@ -53,25 +50,10 @@ def _dry_runs(home: Module, script: Path, found: Problems | None = None) -> tupl
     """The problems, and whether every run that was made got to the script's end."""
     from tf2migrate.facts.toggles.toggle_fits import FitRun
     from tf2migrate.facts.toggles.toggle_traces import Problems
-    from tf2migrate.semantic.dry.expressions import TooLong
+    from tf2migrate.semantic.dry.run import explore
 
-    found, steps, is_whole = found or Problems(), 0, True
-    for number in range(_RUNS):
-        run = FitRun(home, _guesser(number), found)
-        try:
-            run.run(script)
-        except (TooLong, RecursionError):
-            is_whole = False
-        steps += run.steps
-        if not run.has_guessed or steps > _MOST_STEPS:
-            break
-    return found, is_whole
-
-
-def _guesser(number: int) -> Callable[[], bool]:
-    """Always yes, always no, and then seeded guesses, so that results never vary."""
-    rng = random.Random(number)
-    return lambda: number == 0 if number < 2 else rng.random() < 0.5
+    found = found or Problems()
+    return found, explore(script, partial(FitRun, home, problems=found))[1]
 
 
 def _may_have_problem(project: Project, script: Path) -> bool:

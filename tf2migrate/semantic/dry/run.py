@@ -8,12 +8,13 @@ Subclasses give meaning to calls into libraries.
 from __future__ import annotations
 
 import ast
+import random
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from tf2migrate.semantic.dry.expressions import Expressions
+from tf2migrate.semantic.dry.expressions import Expressions, TooLong
 from tf2migrate.semantic.dry.values import (
     Call,
     Class,
@@ -30,6 +31,9 @@ from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import Target
 from tf2migrate.semantic.values import dotted
 
+Run = TypeVar("Run", bound="DryRun")
+_RUNS = 24
+_MOST_STEPS = 50_000  # over all runs of one script: under a second
 _DEEPEST_CALL = 14
 _LONG_CALL = 80
 _FIRST_MODULES = 15
@@ -393,6 +397,27 @@ class DryRun(Expressions):
         if declared.kwarg:
             rest = {name: value for name, value in call.keywords.items() if name not in frame.variables}
             frame.variables[declared.kwarg.arg] = self.call_library(self.installed("dict"), call.passing(**rest))
+
+
+def explore(script: Path, start: Callable[[Callable[[], bool]], Run]) -> tuple[list[Run], bool]:
+    """Runs of the script with different guesses, and whether each of them got to its end."""
+    runs: list[Run] = []
+    is_whole = True
+    for number in range(_RUNS):
+        runs.append(start(_guesser(number)))
+        try:
+            runs[-1].run(script)
+        except (TooLong, RecursionError):
+            is_whole = False
+        if not runs[-1].has_guessed or sum(run.steps for run in runs) > _MOST_STEPS:
+            break
+    return runs, is_whole
+
+
+def _guesser(number: int) -> Callable[[], bool]:
+    """Always yes, always no, and then seeded guesses, so that results never vary."""
+    rng = random.Random(number)
+    return lambda: number == 0 if number < 2 else rng.random() < 0.5
 
 
 def _generators(module: Module) -> set[ast.AST | None]:
