@@ -147,3 +147,14 @@ def test_the_table_agrees_with_the_installed_keras(project, package, api):
         f"import keras, tf_keras, tensorflow as tf\nprint(len([{', '.join(f'{package}.{name}' for name in names)}]))"
     )
     assert project(source).run() == f"{len(names)}\n"
+
+
+def test_a_helper_that_a_graph_script_shares_does_not_put_an_eager_one_in_graph_mode(project):
+    program = project(
+        {
+            "helper.py": "import tensorflow as tf\ndef one():\n    return tf.ones(1)\n",
+            "graph.py": "import helper\nimport tensorflow as tf\ntf.compat.v1.disable_eager_execution()\n",
+            "main.py": "import helper\nimport tf_keras\nprint(tf_keras.optimizers.Adam(), helper.one().numpy())\n",
+        }
+    )
+    assert program.codes("main.py") == []

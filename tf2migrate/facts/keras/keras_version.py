@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tf2migrate.facts.era.dialect import runs_in_graph
+from tf2migrate.facts.era.dialect import needs_graph_switch, runs_in_graph
 from tf2migrate.facts.era.programs import may_run_today
 from tf2migrate.facts.keras.keras2_causes import causes, first_cause, needs_graph
 from tf2migrate.facts.keras.keras_evidence import keras3_only
@@ -107,7 +107,7 @@ def in_graph(module: Module) -> bool:
         return True
     project = module.project
     imported = project.graph.used(module.path)[1:]
-    return any(loads_tensorflow(project, path) and project.fact(path, runs_in_graph) for path in imported)
+    return any(loads_tensorflow(project, path) and project.fact(path, needs_graph_switch) for path in imported)
 
 
 def moves_to_keras2(module: Module) -> bool:

@@ -97,9 +97,10 @@ def joined(module: Module, node: ast.AST) -> list[ast.AST]:
             return [left, right]
         case ast.Subscript(value=whole, slice=ast.Slice(), ctx=ast.Load()):
             return [whole]
-    holder = module.parent(node)
-    is_sum = isinstance(holder, ast.AugAssign) and holder.target is node and isinstance(holder.op, ast.Add)
-    return [holder.value, holder] if is_sum else []  # type: ignore[union-attr]
+    match module.parent(node):
+        case ast.AugAssign(op=ast.Add(), target=target, value=value) as statement if target is node:
+            return [value, statement]
+    return []
 
 
 def edges_of(module: Module, construct: ast.AST) -> Iterator[Edge]:
