@@ -123,7 +123,10 @@ class ImportGraph:
         """Every project file that this one's imports run, the packages on the way included."""
         edges: dict[Found, None] = {}
         for level, module, names in self.statements(path):
-            found = self.find(path, module, level)
+            # A package may import its own modules by their full names.
+            found = (
+                self._find(path.parent, module, level) if path.stem == "__init__" else self.find(path, module, level)
+            )
             if found is None:
                 continue
             parts = module.split(".")
