@@ -27,6 +27,8 @@ class Settings(NamedTuple):
     python: str | None = None
     timeout: float | None = None
     era: tuple[tuple[str, str], ...] = ()  # a pattern of paths, and "tf1" or "tf2"
+    link: tuple[str, ...] = ()
+    tf1_with: tuple[str, ...] = ()
 
 
 # Setting -> (field, what its value must be).
@@ -41,6 +43,8 @@ _SETTINGS: dict[str, tuple[str, Any]] = {
     "run": ("run", list),
     "python": ("python", str),
     "timeout": ("timeout", float),
+    "link": ("link", list),
+    "tf1-with": ("tf1_with", list),
 }
 
 

@@ -14,7 +14,7 @@ from tf2migrate.verify import process
 def warm(monkeypatch):
     """Sends verify's child processes to the fork servers. Real processes are tested in test_processes.py."""
 
-    def run(argv, cwd, env, timeout, echo=False):
+    def run(argv, cwd, env, timeout, watch=None):
         copy = Path(env["TMPDIR"]).with_name("project")
         plan = json.loads(Path(argv[-1]).read_text()) if argv[-1].endswith("plan.json") else {}
         texts = [path.read_bytes() for path in copy.rglob("*") if path.suffix in (".py", ".ipynb")]

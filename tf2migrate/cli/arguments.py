@@ -19,6 +19,7 @@ _COMMANDS = {
     "check": "report what breaks or changes on TensorFlow 2",
     "fix": "print the fixes as a diff, or save them with --write",
     "verify": "run a program on TensorFlow 2, fixed, in a scratch copy",
+    "cache": "list or remove the TensorFlow 1.15 environments that --tf1 has built",
     "rules": "list the rules",
     "explain": "show a rule's page",
 }

@@ -51,6 +51,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def byte_size(number: int) -> str:
+    return f"{number / 1e9:,.1f} GB" if number >= 1e9 else f"{number / 1e6:,.0f} MB"
+
+
 def show(lines: Iterable[Line], stream: TextIO) -> None:
     def storable(text: str) -> str:
         text = printable(text)
@@ -100,3 +104,19 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     finally:
         if bar is not None:
             bar.stop()
+
+
+@contextmanager
+def activity(label: str) -> Iterator[Callable[[str], None]]:
+    """For work of unknown length. Yields a callback that takes its latest news, which only a terminal shows."""
+    show([[label]], sys.stderr)
+    if not is_styled(sys.stderr):
+        yield lambda news: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", style="dim", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("")
+        yield lambda news: bar.update(task, description=printable(news)[: bar.console.width - 12])

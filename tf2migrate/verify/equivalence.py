@@ -4,7 +4,6 @@ import argparse
 import itertools
 import math
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.config import Settings
@@ -18,16 +17,17 @@ from tf2migrate.verify.attribution import Attribution
 from tf2migrate.verify.comparison import Check, Comparison, compare
 from tf2migrate.verify.execution import failure_of, skipped_magics
 from tf2migrate.verify.failure import Failure
-from tf2migrate.verify.interpreter import Interpreter, find_tf1
+from tf2migrate.verify.interpreter import Interpreter
 from tf2migrate.verify.program import Program
 from tf2migrate.verify.recording import Recording, read_recording
+from tf2migrate.verify.reference.original import reference_for
 from tf2migrate.verify.result import Compared, Result
 from tf2migrate.verify.tree import Tree, original_tree
 from tf2migrate.verify.workspace import Workspace
 
 _WEAKER = (
     "The reference was the original on TensorFlow 2, not on TensorFlow 1. That is weaker evidence: it can't show what "
-    "TensorFlow itself has changed. For the real thing, use --tf1-python."
+    "TensorFlow itself has changed. For the real thing, use --tf1."
 )
 
 
@@ -46,12 +46,13 @@ class Equivalence:
         self, migrated: Tree, space: Workspace, python: Interpreter, args: argparse.Namespace, settings: Settings
     ) -> None:
         self._migrated, self._space, self._python, self._settings = migrated, space, python, settings
-        self._tf1 = find_tf1(args.tf1_python) if args.tf1_python else None
+        self._args = args
+        self._tf1: Interpreter | None = None
         self._steps = args.steps or options.DEFAULT_STEPS
         self._tolerance = options.tolerance(args)
         self._original = Tree(settings.root)
         if args.original:
-            self._original = original_tree(args.original, settings.root, space.folder / "original")
+            self._original = original_tree(args.original, settings.root, space.folder / "original", space.copier)
         self._our_fix = cache(lambda: self._fixed(()) if args.original else migrated)
         self._attribution = Attribution(self._original, migrated, self._our_fix)
         self._numbers = itertools.count()
@@ -59,13 +60,15 @@ class Equivalence:
     def verify(self, program: Program) -> Result:
         if program.kind in ("script", "notebook") and not (self._original.root / program.target).is_file():
             raise UsageError(f"the original has no {program.target}; --original stands for {self._settings.root}")
+        reference = reference_for(program, self._original.root, self._args, self._settings, self._space)
+        self._tf1 = reference.python
         result = Result("not compared", str(program), self._python.tensorflow)
         result.reference = "tf1" if self._tf1 else "compat.v1"
         result.reference_tensorflow = (self._tf1 or self._python).tensorflow
-        result.notes = ([] if self._tf1 else [_WEAKER]) + skipped_magics(program, self._migrated)
+        result.notes = ([*reference.notes] if self._tf1 else [_WEAKER]) + skipped_magics(program, self._migrated)
         old = self._record(program, self._original)
         if not old.is_whole:
-            result.failure = old.failure
+            result.failure = reference.explained(old.failure)
             result.reason = self._why_the_original_fails(program) if old.failure else _trouble(old.recording)
             return result
         new = self._record(program, self._migrated, old.recording)
@@ -80,7 +83,7 @@ class Equivalence:
 
     def _why_the_original_fails(self, program: Program) -> str:
         if not self._tf1 and self._is_tf1(program):
-            return "the original does not run on compat.v1, so it needs --tf1-python"
+            return "the original does not run on compat.v1, so it needs --tf1 or --tf1-python"
         if self._tf1 and not self._is_tf1(program):
             return "the original does not run on TensorFlow 1; if it was written for TensorFlow 2, use --compare"
         return "the original does not run"
@@ -181,11 +184,7 @@ class Equivalence:
 
     def _is_tf1(self, program: Program) -> bool:
         root = self._original.root
-        path = root / program.target
-        if program.kind == "module":
-            stem = root / program.folder / Path(*program.target.split("."))
-            path = stem / "__main__.py" if stem.is_dir() else stem.with_suffix(".py")
-        if not path.is_file():
+        if (path := program.file_in(root)) is None:
             return True
         project = Project(self._settings._replace(root=root), [path])
         return any(verdict_of(project, each).dialect is Dialect.TF1 for each in project.program(path))

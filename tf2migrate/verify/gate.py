@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def wanted(args: argparse.Namespace) -> bool:
-    if not args.verify and (options.compares(args) or args.run or args.python or args.timeout):
+    if not args.verify and (options.compares(args) or args.run or args.python or args.timeout or args.link):
         raise UsageError("options that run the program need --verify")
     return bool(args.verify)
 

@@ -39,7 +39,7 @@ def run_and_mend(migration: Migration, args: argparse.Namespace, settings: Setti
     if not programs:
         show([["No code would change, so nothing was run."]], sys.stderr)
         return Runs(migration, True, 0, False)
-    with workspace(settings.root, args.timeout or settings.timeout or options.DEFAULT_TIMEOUT) as space:
+    with workspace(args, settings) as space:
         try:
             runner = _Runner(programs, space, find_tf2(args.python or settings.python), args)
             failed = runner.first_to_fail(migration)

@@ -2,17 +2,9 @@
 
 import re
 
-_DISTRIBUTIONS = {
-    "PIL": "pillow",
-    "absl": "absl-py",
-    "cv2": "opencv-python",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "tf_keras": "tf-keras",
-    "tf_slim": "tf-slim",
-    "tensorflow_probability": "tensorflow-probability",
-    "yaml": "pyyaml",
-}
+from tf2migrate.verify.distributions import BY_IMPORT
+
+_DISTRIBUTIONS = {"absl": "absl-py", "tf_keras": "tf-keras"} | {module: each.name for module, each in BY_IMPORT.items()}
 _SEE_CHECK = "`tf2migrate check` says what it needs."
 # The first pattern that matches wins. Its groups fill the text's fields.
 _EXPLANATIONS = (

@@ -21,9 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("running the program").add_argument
     add("--python", metavar="PY", help="an interpreter with TensorFlow 2 (default: this one)")
     add("--timeout", type=_positive, metavar="S", help=f"seconds for each run (default: {DEFAULT_TIMEOUT:g})")
-    add = parser.add_argument_group("comparing it with the original").add_argument
-    add("--tf1-python", metavar="PY", help="an interpreter with TensorFlow 1.15, to run the original")
-    add("--compare", action="store_true", help="without one, run the original on compat.v1 (weaker evidence)")
+    add("--link", action="append", metavar="FOLDER", help="link this data, don't copy it; the program can write to it")
+    group = parser.add_argument_group("comparing it with the original")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--tf1", action="store_true", help="run the original on TensorFlow 1.15, which is built once and cached")
+    add("--tf1-python", metavar="PY", help="run it with this interpreter, which has TensorFlow 1.15")
+    add = group.add_argument
+    add("--tf1-with", action="append", metavar="PACKAGE", help="add to what --tf1 installs, or pin it: gym==0.10.5")
+    add("--compare", action="store_true", help="without either, run the original on compat.v1 (weaker evidence)")
     add("--original", metavar="DIR_OR_GIT_REV", help="the code before migration, if this tree is migrated already")
     add("--steps", type=_count, metavar="N", help=f"weight updates to compare (default: {DEFAULT_STEPS})")
     add("--rtol", type=_not_negative, metavar="X", help="relative tolerance (default: 1e-4)")
@@ -31,10 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def compares(args: argparse.Namespace) -> bool:
-    wanted = bool(args.tf1_python or args.compare)
+    wanted = bool(args.tf1 or args.tf1_python or args.compare)
+    if args.tf1_with and not args.tf1:
+        raise UsageError("--tf1-with needs --tf1")
     for name in ("original", "steps", "rtol", "atol"):
         if not wanted and getattr(args, name) is not None:
-            raise UsageError(f"--{name} is for a comparison: add --tf1-python PY, or --compare")
+            raise UsageError(f"--{name} is for a comparison: add --tf1, --tf1-python PY or --compare")
     return wanted
 
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -22,7 +22,14 @@ class Finished(NamedTuple):
     seconds: float
 
 
-def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, echo: bool = False) -> Finished:
+def run(
+    argv: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    watch: Callable[[bytes], None] | None = None,
+) -> Finished:
+    """`watch` gets the standard output as it comes."""
     start = time.monotonic()
     pipe = subprocess.PIPE
     child = subprocess.Popen(
@@ -30,7 +37,7 @@ def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, 
     )
     try:
         assert child.stdout and child.stderr
-        tails = _Tail(child.stdout, sys.stdout if echo else None), _Tail(child.stderr, None)
+        tails = _Tail(child.stdout, watch), _Tail(child.stderr, None)
         status = child.wait(timeout)
     except subprocess.TimeoutExpired:
         status = None
@@ -38,6 +45,11 @@ def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, 
         _kill_group(child)
     seconds = time.monotonic() - start
     return Finished(status, tails[0].text(), tails[1].text(), seconds)
+
+
+def echo(chunk: bytes) -> None:
+    sys.stdout.buffer.write(chunk)
+    sys.stdout.flush()
 
 
 @contextlib.contextmanager
@@ -66,9 +78,9 @@ def _kill_group(child: subprocess.Popen[bytes]) -> None:
 
 
 class _Tail(threading.Thread):
-    def __init__(self, pipe: IO[bytes], copy_to: IO[str] | None) -> None:
+    def __init__(self, pipe: IO[bytes], watch: Callable[[bytes], None] | None) -> None:
         super().__init__(daemon=True)
-        self._pipe, self._copy_to = pipe, copy_to
+        self._pipe, self._watch = pipe, watch
         self._kept = b""
         self.start()
 
@@ -76,10 +88,9 @@ class _Tail(threading.Thread):
         with self._pipe:
             while chunk := self._pipe.read(65536):
                 self._kept = (self._kept + chunk)[-_KEPT_BYTES:]
-                if self._copy_to:
+                if self._watch:
                     with contextlib.suppress(OSError):
-                        self._copy_to.buffer.write(chunk)  # type: ignore[attr-defined]
-                        self._copy_to.flush()
+                        self._watch(chunk)
 
     def text(self) -> str:
         # A daemon that left the process group may hold the pipe open for ever.

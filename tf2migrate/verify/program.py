@@ -23,6 +23,14 @@ class Program(NamedTuple):
             return self.target if self.kind == "shell" else f"import {self.target}"
         return shlex.join([*(["-m"] if self.kind == "module" else []), self.target, *self.arguments])
 
+    def file_in(self, root: Path) -> Path | None:
+        """The file that it starts from, if the project has one."""
+        path = root / self.target
+        if self.kind in ("module", "import"):
+            stem = root / self.folder / Path(*self.target.split("."))
+            path = stem / "__main__.py" if stem.is_dir() else stem.with_suffix(".py")
+        return path if self.kind != "shell" and path.is_file() else None
+
 
 def file_program(path: Path, arguments: list[str], root: Path, here: Path) -> Program:
     if not path.is_file():

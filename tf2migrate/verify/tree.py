@@ -2,8 +2,6 @@
 
 import difflib
 import os
-import shutil
-import stat
 import subprocess
 from collections.abc import Iterator
 from functools import cache
@@ -12,13 +10,11 @@ from typing import NamedTuple
 
 from tf2migrate.errors import UsageError
 from tf2migrate.run.migration import Migration
-from tf2migrate.source.discover import is_environment
 from tf2migrate.source.read import source_from_bytes
 from tf2migrate.source.text import Source, SourceError
+from tf2migrate.verify.copying import Copier
 
 Place = tuple[str, int]  # a path from the root, and a line of the Python text that ran
-_LARGE_BYTES = 1 << 20
-_NOT_COPIED = {".git", ".hg", ".svn", ".tox", ".nox", "__pycache__", "node_modules", ".mypy_cache", ".ruff_cache"}
 
 
 class Spot(NamedTuple):
@@ -40,12 +36,12 @@ class Tree:
         self._changed = {change.path: change.after for change in migration.changes} if migration else {}
         self.source = cache(self._source)
 
-    def copy_to(self, target: Path, previous: Path | None = None) -> None:
-        _copy_project(self.root, target, previous)
+    def copy_to(self, target: Path, copier: Copier, previous: Path | None = None) -> None:
+        copier.copy(self.root, target, previous)
         for path, content in self._changed.items():
             if not path.is_relative_to(self.root):
                 raise UsageError(f"{path} is outside the project ({self.root}), so it can't be run in a copy of it")
-            _write_inside(target, path.relative_to(self.root), content)
+            copier.write(target, path.relative_to(self.root), content)
 
     def spot(self, place: Place) -> Spot | None:
         path, source = self.root / place[0], self.source(place[0])
@@ -84,7 +80,7 @@ def line_map(old: list[str], new: list[str]) -> dict[int, tuple[int, bool]]:
     return result
 
 
-def original_tree(given: str, root: Path, scratch: Path) -> Tree:
+def original_tree(given: str, root: Path, scratch: Path, copier: Copier) -> Tree:
     """A folder as it is, or a git revision laid over a copy of the work tree, whose untracked data it needs too."""
     if os.path.isdir(given):
         return Tree(Path(given).resolve())
@@ -92,10 +88,10 @@ def original_tree(given: str, root: Path, scratch: Path) -> Tree:
         commit = _git(root, "rev-parse", "--verify", "--end-of-options", given + "^{commit}").decode().strip()
     except (OSError, subprocess.CalledProcessError):
         raise UsageError(f"--original {given} is neither a folder nor a git revision of {root}") from None
-    Tree(root).copy_to(scratch)
+    Tree(root).copy_to(scratch, copier)
     for status, name in _changed_since(root, commit):
         if status != "A":
-            _write_inside(scratch, Path(name), _git(root, "cat-file", "--filters", f"{commit}:./{name}"))
+            copier.write(scratch, Path(name), _git(root, "cat-file", "--filters", f"{commit}:./{name}"))
         elif (scratch / name).resolve().is_relative_to(scratch):
             (scratch / name).unlink(missing_ok=True)
     return Tree(scratch)
@@ -111,45 +107,3 @@ def _changed_since(root: Path, commit: str) -> Iterator[tuple[str, str]]:
 
 def _git(root: Path, *words: str) -> bytes:
     return subprocess.run(["git", "--no-optional-locks", *words], cwd=root, capture_output=True, check=True).stdout
-
-
-def _write_inside(top: Path, name: Path, content: bytes) -> None:
-    path = top / name
-    if not path.parent.resolve().is_relative_to(top):
-        raise UsageError(f"{name} lies behind a link that leaves the project, so it can't be changed in a copy")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_symlink():
-        path.unlink()
-    elif path.exists():
-        path.chmod(path.stat().st_mode | stat.S_IWUSR)
-    path.write_bytes(content)
-
-
-def _copy_project(root: Path, target: Path, previous: Path | None) -> None:
-    """Files are copied and never linked, since the program may write to any of them."""
-    target.mkdir()
-    for folder, folders, files in os.walk(root):
-        here = Path(folder)
-        if here != root and (here == target.parent or is_environment(here, {*folders, *files})):
-            folders.clear()
-            continue
-        folders[:] = [name for name in folders if name not in _NOT_COPIED]
-        inside = here.relative_to(root)
-        (target / inside).mkdir(exist_ok=True)
-        for name in (name for name in folders + files if name not in _NOT_COPIED):
-            path, copy = here / name, target / inside / name
-            if path.is_symlink():
-                real = Path(os.path.realpath(path))
-                copy.symlink_to(target / real.relative_to(root) if real.is_relative_to(root) else real)
-            elif previous and _is_untouched_copy(previous / inside / name, path):
-                (previous / inside / name).rename(copy)
-            elif path.is_file() and os.access(path, os.R_OK):
-                shutil.copy2(path, copy)
-
-
-def _is_untouched_copy(copy: Path, path: Path) -> bool:
-    """A large file that the last run didn't write, such as a data set, needn't be copied again."""
-    if not copy.is_file() or copy.resolve() != copy or not os.access(copy.parent, os.W_OK):
-        return False
-    ours, theirs = copy.stat(), path.stat()
-    return (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns) and ours.st_size > _LARGE_BYTES

@@ -1,5 +1,6 @@
 """The scratch folder in which programs run. The user's tree is only ever read."""
 
+import argparse
 import json
 import os
 import re
@@ -9,22 +10,26 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from tf2migrate.config import Settings
 from tf2migrate.errors import UsageError
-from tf2migrate.verify import notebooks, process, python2_probe
+from tf2migrate.verify import notebooks, options, process, python2_probe
+from tf2migrate.verify.copying import Copier, linked_paths
 from tf2migrate.verify.interpreter import Interpreter
 from tf2migrate.verify.program import Program
 from tf2migrate.verify.tree import Tree
 
 
 class Workspace:
-    def __init__(self, folder: Path, root: Path, timeout: float) -> None:
+    def __init__(self, folder: Path, root: Path, timeout: float, copier: Copier) -> None:
         self.folder = folder
         self.root = root
         self.timeout = timeout
+        self.copier = copier
+        self.held = ExitStack()  # what must last as long as the runs do
         # Every version runs at this one path, so that paths which a program computes don't differ.
         self.copy = folder / "project"
         self._temporary = folder / "tmp"
@@ -33,7 +38,7 @@ class Workspace:
         previous = self.folder / "previous"
         if self.copy.exists():
             self.copy.rename(previous)
-        tree.copy_to(self.copy, previous)
+        tree.copy_to(self.copy, self.copier, previous)
         for folder in (previous, self._temporary):
             _remove(folder)
         self._temporary.mkdir()
@@ -49,6 +54,7 @@ class Workspace:
         hash_seed: int | None = None,
         echo: bool = False,
     ) -> process.Finished:
+        self._refuse_linked_code(program)
         cwd = self.copy / program.folder
         cwd.mkdir(parents=True, exist_ok=True)
         env = self._environment(python, hash_seed)
@@ -75,7 +81,14 @@ class Workspace:
             (self.folder / "plan.json").write_text(json.dumps(plan))
             probe = python2_probe.write(self.folder / "probe") if python.is_python2 else python2_probe.PROBE
             argv = [python.path, str(probe / "launch.py"), str(self.folder / "plan.json")]
-        return process.run(argv, cwd, env, self.timeout, echo)
+        return process.run(argv, cwd, env, self.timeout, process.echo if echo else None)
+
+    def _refuse_linked_code(self, program: Program) -> None:
+        """Started there, a program would import from the tree itself."""
+        script = program.file_in(self.root)
+        for folder in self.copier.linked:
+            if program.folder.is_relative_to(folder) or (script and script.is_relative_to(self.root / folder)):
+                raise UsageError(f"{program} runs in {folder}, which is linked; link only its data")
 
     def _environment(self, python: Interpreter, hash_seed: int | None) -> dict[str, str]:
         env = {"TF_CPP_MIN_LOG_LEVEL": "2", "PATH": os.defpath, **os.environ}
@@ -120,9 +133,13 @@ class Workspace:
 
 
 @contextmanager
-def workspace(root: Path, timeout: float) -> Iterator[Workspace]:
+def workspace(args: argparse.Namespace, settings: Settings) -> Iterator[Workspace]:
+    root, timeout = settings.root, args.timeout or settings.timeout or options.DEFAULT_TIMEOUT
+    copier = Copier(root, linked_paths(root, settings.link, args.link or ()))
     with process.interrupted_by_termination(), tempfile.TemporaryDirectory(prefix="tf2migrate-") as folder:
-        yield Workspace(Path(folder).resolve(), root, timeout)
+        space = Workspace(Path(folder).resolve(), root, timeout, copier)
+        with space.held:
+            yield space
 
 
 def _remove(folder: Path) -> None:

@@ -70,7 +70,7 @@ def _verify(program: Program, args: argparse.Namespace, settings: Settings) -> R
         with progress("Fixing") as advance:
             planned = migration.plan([settings.root, *script], settings, advance)
     tree = Tree(settings.root, planned)
-    with workspace(settings.root, args.timeout or settings.timeout or options.DEFAULT_TIMEOUT) as space:
+    with workspace(args, settings) as space:
         if compares:
             result = Equivalence(tree, space, python, args, settings).verify(program)
         else:

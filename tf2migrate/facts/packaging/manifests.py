@@ -43,12 +43,12 @@ class Manifest(NamedTuple):
     is_conda: bool = False
 
 
-def manifests_in(folder: Path) -> list[Manifest]:
+def manifests_in(folder: Path, for_old_code: bool = False) -> list[Manifest]:
     found = []
     for path, read in sorted(
         {path: read for pattern, read in _READERS.items() for path in folder.glob(pattern)}.items()
     ):
-        if _KEPT_FOR_OLD_CODE.search(path.stem):
+        if bool(_KEPT_FOR_OLD_CODE.search(path.stem)) != for_old_code:
             continue
         try:
             found.append(read(path, as_text(path.read_bytes())))

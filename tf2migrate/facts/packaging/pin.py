@@ -37,7 +37,7 @@ class Pin(NamedTuple):
         from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
         try:
-            return SpecifierSet(",".join(_for_pip(*clause) for clause in self._clauses)).contains(version, True)
+            return SpecifierSet(self.for_pip).contains(version, True)
         except InvalidSpecifier:
             return True
 
@@ -45,6 +45,10 @@ class Pin(NamedTuple):
         """Whether it lets in this version or a later one. If any, then one at or just past a bound."""
         bounds = [digits + tail for _, digits, _ in self._clauses for tail in ("", ".0.0.1")]
         return any(self.allows(each) for each in (oldest, "9999", *bounds) if _numbers(each) >= _numbers(oldest))
+
+    @property
+    def for_pip(self) -> str:
+        return ",".join(_for_pip(*clause) for clause in self._clauses)
 
     @property
     def is_capped(self) -> bool:
