@@ -6,7 +6,6 @@ from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_version import keras3_line, on_keras2
-from tf2migrate.facts.models.keras_uses import near_keras
 from tf2migrate.facts.toggles.compiled_flags import mismatches
 from tf2migrate.facts.toggles.mismatch import Mismatch
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
@@ -15,7 +14,7 @@ from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 @rule("TFM421", "keras-gan-freeze")
 def check(module: Module) -> Iterator[Finding]:
     found, can_toggle, _ = mismatches(module)
-    if not found or not near_keras(module) or on_keras2(module):
+    if not found or on_keras2(module):
         return
     for mismatch in found:
         part = mismatch.part or "a part of the model"

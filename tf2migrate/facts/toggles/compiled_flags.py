@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tf2migrate.facts.models.keras_models import TRAINING_METHODS, compile_calls, trains
+from tf2migrate.facts.models.keras_uses import near_keras
 from tf2migrate.facts.toggles.mismatch import Mismatch
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.programs import program_has
@@ -32,8 +33,9 @@ def mismatches(module: Module) -> Mismatches:
 def _mismatches(module: Module) -> Mismatches:
     toggles = _toggles(module)
     may_train = bool(module.method_calls(*TRAINING_METHODS)) or not module.project.graph.importers(module.path)
-    is_near = may_train and program_has(module, _has_toggles, ".trainable") and trains(module)
-    if not (toggles and compile_calls(module)) and not is_near:
+    if not (toggles or may_train) or not near_keras(module) or not program_has(module, _has_toggles, ".trainable"):
+        return Mismatches([], True)
+    if not (toggles and compile_calls(module)) and not (may_train and trains(module)):
         return Mismatches([], True)
     from tf2migrate.facts.toggles.compile_run import CompileRun
     from tf2migrate.semantic.dry.run import explore
