@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.edit.keras_calls import add
+from tf2migrate.facts.era.dialect import Dialect, dialect_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_version import chose_keras2, in_graph, moves_to_keras2
 from tf2migrate.facts.models.keras_models import is_model, overrides, receiver
@@ -23,8 +24,8 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _was_quiet(module: Module) -> bool:
-    """Code that has already chosen Keras 2 runs today, bars and all; and graph mode is still quiet."""
-    if chose_keras2(module):
+    """Code for TF2, or that has already chosen Keras 2, may be used to the bars; and graph mode is still quiet."""
+    if chose_keras2(module) or dialect_of(module) is Dialect.TF2:
         return False
     is_old = written_for_keras2(module) or moves_to_keras2(module)
     return is_old and not in_graph(module)
