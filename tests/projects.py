@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from textwrap import dedent
 
@@ -13,6 +14,8 @@ from tests.warm_python import WarmPython
 from tf2migrate.config import Settings
 from tf2migrate.run import migration, writing
 
+# Programs are migrated to the TensorFlow that will run them.
+TARGET = "2.15" if version("tensorflow").startswith("2.15.") else "2.22"
 NUMBER = re.compile(r"-?\d+\.\d+")
 
 
@@ -51,13 +54,13 @@ class ScratchProject:
         return (self.root / name).read_text(encoding="utf-8")
 
     def check(self, *names, **settings):
-        return migration.check(self._paths(names), Settings(self.root, **settings)).diagnostics
+        return migration.check(self._paths(names), self._settings(settings)).diagnostics
 
     def codes(self, *names, **settings):
         return [diagnostic.code for diagnostic in self.check(*names, **settings)]
 
     def plan(self, *names, **settings):
-        return migration.plan(self._paths(names), Settings(self.root, **settings))
+        return migration.plan(self._paths(names), self._settings(settings))
 
     def fix(self, *names, **settings):
         """Writes the fix, and fails if a second one would change anything."""
@@ -90,6 +93,9 @@ class ScratchProject:
         """The real command, in a process of its own."""
         command = [sys.executable, "-m", "tf2migrate", *map(str, argv)]
         return subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=False, **options)
+
+    def _settings(self, given):
+        return Settings(self.root, **{"target_version": TARGET, **given})
 
     def _paths(self, names):
         return [self.root / name for name in names] or [self.root]

@@ -28,6 +28,20 @@ def add_format_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_report_argument(parser: argparse.ArgumentParser, content: str) -> None:
+    parser.add_argument("--report", type=_report_file, metavar="FILE.html", help=f"also write a page with {content}")
+
+
+def _report_file(text: str) -> Path:
+    """Checked before the work, and by its suffix, so that `--report train.py` can't overwrite a program."""
+    path = Path(text)
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} should be a file whose name ends in .html")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {str(path.parent)!r}")
+    return path
+
+
 def print_findings(diagnostics: Sequence[Diagnostic], output_format: str, stream: TextIO) -> None:
     if output_format in FOR_PEOPLE:
         show((readable.full if output_format == "full" else readable.concise)(diagnostics), stream)

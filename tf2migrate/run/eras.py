@@ -23,6 +23,18 @@ class Decision(NamedTuple):
     keras: str  # what it ends on, and why; empty if it needs none
     in_graph: bool
 
+    @property
+    def era(self) -> str:
+        return {Dialect.UNKNOWN: "era unknown", Dialect.COMPAT: "already on compat.v1"}.get(
+            self.dialect, self.dialect.name
+        )
+
+    @property
+    def about_era(self) -> str:
+        if self.dialect is not Dialect.UNKNOWN:
+            return f"{self.era}, because of {self.reason}"
+        return f"{self.era}, {f'in spite of {self.reason}' if self.reason else 'with no evidence either way'}"
+
 
 def decisions(project: Project, files: Iterable[Path]) -> list[Decision]:
     """For each program that runs one of the files and uses TensorFlow or Keras."""

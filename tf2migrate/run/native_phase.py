@@ -19,7 +19,7 @@ def check(
     project: Project, fixes: dict[Path, FileFix], rules: list[Rule], progress: Progress | None
 ) -> list[Diagnostic]:
     """The native rules read the result of the plain fix, and their findings point into the user's text."""
-    after_plain = _project_after(project, fixes)
+    after_plain = project_after(project, fixes)
 
     def check_file(path: Path) -> list[Diagnostic]:
         module = after_plain.module(path)
@@ -39,7 +39,7 @@ def convert(
     project: Project, rules: list[Rule], plain: dict[Path, FileFix], progress: Progress | None
 ) -> dict[Path, FileFix]:
     """A program is converted whole or not at all, so a file whose conversion fails takes the others back with it."""
-    after_plain = _project_after(project, plain)
+    after_plain = project_after(project, plain)
     attempts = map_files(lambda path: _convert_file(after_plain, rules, plain[path]), list(plain), progress)
     undone = {path for fix, failed in attempts if failed for path in after_plain.program(fix.path)}
     return {
@@ -74,6 +74,6 @@ def _convert_file(project: Project, rules: Sequence[Rule], plain: FileFix) -> tu
     return converted, False
 
 
-def _project_after(project: Project, fixes: dict[Path, FileFix]) -> Project:
+def project_after(project: Project, fixes: dict[Path, FileFix]) -> Project:
     overlay = {path: fix.source() for path, fix in fixes.items() if fix.after != fix.before}
     return Project(project.settings, project.selected, overlay)

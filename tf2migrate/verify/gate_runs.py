@@ -38,7 +38,7 @@ def run_and_mend(migration: Migration, args: argparse.Namespace, settings: Setti
         raise UsageError("no changed file is a script, so there is nothing to compare; name one with --run")
     if not programs:
         show([["No code would change, so nothing was run."]], sys.stderr)
-        return Runs(migration, True, 0, False)
+        return Runs(migration, True, 0, False, [])
     with workspace(args, settings) as space:
         try:
             runner = _Runner(programs, space, find_tf2(args.python or settings.python), args)
@@ -52,7 +52,7 @@ def run_and_mend(migration: Migration, args: argparse.Namespace, settings: Setti
             raise UsageError(f"not run, and nothing was written: {error}") from None
     if failed:
         show(report.as_lines(failed), sys.stderr)
-    return Runs(migration, failed is None, len(programs), compares)
+    return Runs(migration, failed is None, len(programs), compares, runner.shown + ([failed] if failed else []))
 
 
 class _Runner:
@@ -61,7 +61,7 @@ class _Runner:
     ) -> None:
         self._programs, self._space, self._python, self._args = programs, space, python, args
         self._passed: list[Result] = []
-        self._shown = 0
+        self.shown: list[Result] = []
 
     def first_to_fail(self, migration: Migration, announce: bool = True) -> Result | None:
         settings, space, python = migration.settings, self._space, self._python
@@ -84,9 +84,9 @@ class _Runner:
         return None
 
     def show_new_passes(self) -> None:
-        for result in self._passed[self._shown :]:
+        for result in self._passed[len(self.shown) :]:
             show(report.as_lines(result), sys.stderr)
-        self._shown = max(self._shown, len(self._passed))
+            self.shown.append(result)
 
 
 def _step_further(runner: _Runner, migration: Migration, failed: Result) -> tuple[Migration, Result | None] | None:

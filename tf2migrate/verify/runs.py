@@ -1,8 +1,13 @@
 """What `fix --verify` came to."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from tf2migrate.run.migration import Migration
+
+if TYPE_CHECKING:
+    from tf2migrate.verify.result import Result
 
 
 class Runs(NamedTuple):
@@ -10,3 +15,4 @@ class Runs(NamedTuple):
     passed: bool
     programs: int
     compared: bool
+    results: list[Result]  # as they were printed

@@ -10,7 +10,6 @@ from tf2migrate.config import Settings
 from tf2migrate.errors import UsageError
 from tf2migrate.report import output
 from tf2migrate.report.terminal import Line, counted, progress, show, shown_path
-from tf2migrate.rule import Dialect
 from tf2migrate.run import migration
 from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
@@ -28,6 +27,7 @@ _ABOUT_THE_FILE = (UNREADABLE.code, INTERNAL_ERROR.code)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_format_argument(parser)
+    output.add_report_argument(parser, "the plan for the project, and its diffs")
     parser.add_argument("--verbose", action="store_true", help="say what was decided about each program, and why")
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--statistics", action="store_true", help="size the migration instead of listing each finding")
@@ -41,6 +41,8 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         checked = migration.check(args.paths, settings, advance)
     if args.verbose:
         show(_decisions(checked), sys.stdout if args.output_format in output.FOR_PEOPLE else sys.stderr)
+    if args.report:
+        _write_report(args, settings)
     if args.statistics:
         return _print_statistics(checked, args, settings)
     if args.add_noqa:
@@ -51,14 +53,20 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     return output.exit_code(checked.diagnostics)
 
 
+def _write_report(args: argparse.Namespace, settings: Settings) -> None:
+    from tf2migrate.report.html import page
+    from tf2migrate.report.html.plan import PlanPage
+
+    with progress("Trying the fixes") as advance:
+        planned = migration.plan(args.paths, settings, advance)
+    page.save(PlanPage(planned).html(), args.report)
+
+
 def _decisions(checked: Checked) -> Iterator[Line]:
-    for script, dialect, reason, keras, in_graph in decisions(checked.project, checked.files):
-        if dialect is Dialect.UNKNOWN:
-            era = f"era unknown, {f'in spite of {reason}' if reason else 'with no evidence either way'}"
-        else:
-            era = f"{'already on compat.v1' if dialect is Dialect.COMPAT else dialect.name}, because of {reason}"
-        results = [era, *["runs in graph mode"] * in_graph, *([f"ends on {keras}"] if keras else [])]
-        yield [(shown_path(script), "bold"), ": " + "; ".join(results)]
+    for each in decisions(checked.project, checked.files):
+        results = [each.about_era, *["runs in graph mode"] * each.in_graph]
+        results += [f"ends on {each.keras}"] if each.keras else []
+        yield [(shown_path(each.script), "bold"), ": " + "; ".join(results)]
     yield []
 
 

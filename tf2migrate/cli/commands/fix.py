@@ -25,25 +25,41 @@ _DIFF_STYLES = {b"+": "green", b"-": "red", b"@": "cyan"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--write", action="store_true", help="save the fixes instead of printing them")
     output.add_format_argument(parser)
+    output.add_report_argument(parser, "what is fixed and left, and the diffs")
     gate.add_arguments(parser)
 
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
-    for_people = args.output_format in output.FOR_PEOPLE
-    if not (for_people or args.write):
+    if not (args.output_format in output.FOR_PEOPLE or args.write):
         raise UsageError(f"--output-format {args.output_format} needs --write, because the diff takes standard output")
     verifies = gate.wanted(args)
     with progress("Fixing") as advance:
         migration = plan(args.paths, settings, advance)
-    stream = sys.stdout if args.write and for_people else sys.stderr
     runs = gate.run(migration, args, settings) if verifies else None
     migration = runs.migration if runs else migration
+    if not args.report:
+        return _finish(migration, runs, args)[0]
+
+    from tf2migrate.report.html import page
+    from tf2migrate.report.html.plan import PlanPage
+    from tf2migrate.verify.page import view_of
+
+    # It reads the files, which are about to change.
+    report = PlanPage(migration, [view_of(result) for result in runs.results] if runs else [])
+    status, written = _finish(migration, runs, args)
+    page.save(report.html(written), args.report)
+    return status
+
+
+def _finish(migration: Migration, runs: Runs | None, args: argparse.Namespace) -> tuple[int, int]:
+    """Prints or saves the fixes. Returns the exit code, and how many files were written."""
+    stream = sys.stdout if args.write and args.output_format in output.FOR_PEOPLE else sys.stderr
     if not args.write:
         _print_diff(migration.changes)
     if runs and not runs.passed:
         output.print_findings(migration.remaining, args.output_format, sys.stderr)
         show([[("The fixed code did not pass, so nothing was written.", "bold red")]], sys.stderr)
-        return 1
+        return 1, 0
     waiting = left_waiting(migration)
     if waiting and migration.changes:
         migration.notes.append(_about_waiting(waiting, args.write))
@@ -53,9 +69,10 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         if outcome.written:
             show(_consequences(migration), stream)
         show(output.failed_save(outcome), sys.stderr)
-        return output.saving_exit_code(outcome)
+        return output.saving_exit_code(outcome), len(outcome.written)
     show([*_consequences(migration), *_summary(migration, args), *_evidence(migration, runs, args)], stream)
-    return max(output.exit_code(migration.remaining), int(bool(migration.changes) and not args.write))
+    status = max(output.exit_code(migration.remaining), int(bool(migration.changes) and not args.write))
+    return status, len(migration.changes) if args.write else 0
 
 
 def _about_waiting(waiting: Path, is_written: bool) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tf2migrate.config import Settings
 from tf2migrate.errors import UsageError
+from tf2migrate.report.output import add_report_argument
 from tf2migrate.report.terminal import counted, progress, show
 from tf2migrate.run import migration
 from tf2migrate.verify import options, report
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (SCRIPT | -m MODULE) [ARG ...]"
     options.add_arguments(parser)
     parser.add_argument("--output-format", choices=("full", "json"), default="full", help="(default: full)")
+    add_report_argument(parser, "the verdict, the loss curves and the first difference")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run MODULE, as python -m does")
     parser.add_argument(
         "script", nargs=argparse.REMAINDER, metavar="SCRIPT", help="a script or notebook, and its arguments"
@@ -50,6 +52,11 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         print(report.as_json(result))
     else:
         show(report.as_lines(result), sys.stdout)
+    if args.report:
+        from tf2migrate.report.html.page import save
+        from tf2migrate.verify.page import verdict_page
+
+        save(verdict_page(result), args.report)
     return result.exit_code
 
 
@@ -78,6 +85,8 @@ def _verify(program: Program, args: argparse.Namespace, settings: Settings) -> R
             result = execute(program, tree, space, python, echo=args.output_format == "full")
     if result.verdict == "failed" and python.tensorflow.startswith("2.15.") != (settings.target_version == "2.15"):
         result.notes.append(f"The fixes are for TensorFlow {settings.target_version}: see --target-version.")
+    if result.verdict == "passed":
+        result.notes.append("No result was compared with the original's. --tf1 does that.")
     if planned and planned.changes:
         fixes = counted(len(planned.fixed), "finding")
         result.notes.append(f"This was a scratch copy with {fixes} fixed. `tf2migrate fix --write` saves the fixes.")

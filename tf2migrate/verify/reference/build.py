@@ -30,7 +30,8 @@ _NO_NETWORK = re.compile(
 )
 # These would send the packages elsewhere, or let pip take others for them.
 _NOT_PASSED = ("PYTHONPATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "PIP_TARGET", "PIP_PYTHON", "PIP_ROOT")
-_COMPILED = ",".join(["grpcio", *(name for name, known in KNOWN.items() if known.first_on_37)])
+# Building these from source would take a compiler, and minutes.
+_COMPILED = ",".join(["grpcio,kiwisolver,lmdb,psutil", *(name for name, known in KNOWN.items() if known.first_on_37)])
 
 
 def build(recipe: Recipe, prefix: Path) -> store.Built:
@@ -104,7 +105,7 @@ class Pip:
         return notes
 
     def _install(self, requirements: list[str], limited: bool = True) -> process.Finished:
-        options = ["--prefix", str(self._prefix), "--prefer-binary", "--only-binary", _COMPILED, "--progress-bar=off"]
+        options = ["--prefix", str(self._prefix), "--only-binary", _COMPILED, "--progress-bar=off"]
         options += ["--no-warn-script-location", *(["--constraint", self._limits.as_uri()] if limited else [])]
         command = [str(store.python_in(self._prefix)), "-m", "pip", "install", *options, *requirements]
         done = _run(command, self._prefix, self._watch)
