@@ -62,6 +62,8 @@ def test_rule_has_a_page(rule):
 def test_before_becomes_after_and_runs(project, rule, following):
     (_, before), (kind, after), *rest = following
     assert kind == "after"
+    if TARGET == "2.15" and "keras.ops" in before:
+        pytest.skip("written for Keras 3")
     program = project(before)
     # A page shows the fix for the default target. On 2.15 there may be another, or none may be needed.
     assert TARGET == "2.15" or any(finding.fix for finding in own_findings(program, rule))

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from importlib.util import find_spec
 from pathlib import Path
 
 TIMEOUT_SECONDS = 300
@@ -28,7 +29,7 @@ def clean_environment():
 class WarmPython:
     def __init__(self, python=sys.executable, legacy_keras=False):
         env = clean_environment()
-        if legacy_keras:
+        if legacy_keras and find_spec("tf_keras"):  # TensorFlow 2.15 has Keras 2 without it
             env["TF_USE_LEGACY_KERAS"] = "1"
         pipe = subprocess.PIPE
         self._server = subprocess.Popen(
