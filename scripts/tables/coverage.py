@@ -23,7 +23,8 @@ _INTRODUCTION = """\
 # Coverage of TensorFlow 1.15's names
 
 What `fix` does for each public function, class and constant, leaving out `tf.keras`. This page is generated from the
-API tables with `python -m scripts.tables.coverage`; [Development](development.md#the-api-tables) says how those are made.
+API tables with `python -m scripts.tables.coverage`; [Development](development.md#the-api-tables) says how those are
+made.
 """
 
 

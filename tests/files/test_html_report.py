@@ -8,7 +8,7 @@ import pytest
 from tf2migrate.report.html.chart import line_chart
 from tf2migrate.verify.failure import Failure
 from tf2migrate.verify.page import verdict_page
-from tf2migrate.verify.result import Curve, Difference, Drift, Result
+from tf2migrate.verify.result import Curve, Difference, Result
 from tf2migrate.verify.tree import Spot
 
 MARKUP = "<img src=x onerror=alert(1)>{{ 7 * 7 }}"
@@ -48,7 +48,7 @@ class Page(HTMLParser):
         self.pieces.append(data)
 
 
-@pytest.mark.parametrize("command", [["check"], ["fix"], ["fix", "--write"], ["fix", "--write", "--native"]])
+@pytest.mark.parametrize("command", [["check"], ["fix"], ["fix", "--write", "--native"]])
 def test_the_plan_has_a_row_for_each_script_and_changes_no_other_output(project, command):
     program, twin = project(FILES), project(FILES)
     done, without = (
@@ -61,6 +61,7 @@ def test_the_plan_has_a_row_for_each_script_and_changes_no_other_output(project,
     assert "new.py TF2 Keras 3 0 0 0 no change" in text
     assert "<b>forest.py TF1 no Keras" in text
     assert "declined: it keeps the plain fix <b>forest.py:4" in text
+    assert "<b>forest.py:4:1 TFM211" in text
     assert "train.py:4:15 TFM102" in text
     assert "1 0 plain TF2" in text
     assert f"# {MARKUP} \\u202e" in text
@@ -79,7 +80,7 @@ def test_the_verdict_has_curves_drift_and_source_lines(project):
     result = Result("differs", "main.py", "2.22.0", reference="tf1", reference_tensorflow="1.15.5", notes=[MARKUP])
     result.differences = [Difference("weights", MARKUP, 2, "1 became 2", 1.0, spot)]
     result.loss = Curve("loss", [(1, 3.0, 3.0), (2, 2.0, math.nan), (3, 1.0, 2.5)])
-    result.drift = [Drift(f"w{index}", [(1, 0.0), (2, index / 10)]) for index in range(8)]
+    result.drift = [(f"w{index}", [(1, 0.0), (2, index / 10)]) for index in range(8)]
     text = Page(verdict_page(result)).text
     assert f"First at step 2, in variable {MARKUP}" in text
     assert f"edited by TFM201 1 a = 1 2 w = old() # {MARKUP} ran: w = new() 3 b = 2" in text

@@ -34,6 +34,7 @@ def native_prospects(migration: Migration, scripts: Sequence[Path]) -> dict[Path
 def _prospect(plain: Migration, project: Project, script: Path) -> Prospect:
     result = outcome(project, script)
     if obstacles := [each for each in result.obstacles if not each.scripts or script in each.scripts]:
+        obstacles.sort(key=lambda each: (each.path, each.span))
         places = tuple((_place(plain, project, each), f"{each.reason}; {each.advice}") for each in obstacles)
         return Prospect("declined", "it keeps the plain fix", places)
     if result.tier and not result.texts.keys().isdisjoint(project.graph.used(script)):

@@ -19,7 +19,7 @@ _MOST_EXCERPTS = 6
 
 class View(NamedTuple):
     result: Result
-    headline: str
+    headline: str  # what follows the verdict
     summary: list[list[tuple[str, bool]]]  # lines, of pieces that may be bold
     excerpts: list[tuple[str, Spot, list[tuple[int, str]]]]
     loss: Chart | None
@@ -34,15 +34,18 @@ def verdict_page(result: Result) -> str:
 def view_of(result: Result) -> View:
     points = result.loss.points if result.loss else []
     losses = [("original", [(step, old) for step, old, _ in points]), ("migrated", [(s, new) for s, _, new in points])]
-    drift = sorted((each for each in result.drift if each.points), key=lambda each: -max(map(_size, each.points)))
+    drift = sorted(
+        (each for each in getattr(result, "drift", ()) if each[1]), key=lambda each: -max(map(_size, each[1]))
+    )
+    (_, (headline, _)), *summary = _words(result)
     return View(
         result,
-        report.headline(result),
-        _summary(result),
+        headline,
+        summary,
         [(relation, spot, _lines_around(spot)) for relation, spot in _spots(result) if spot][:_MOST_EXCERPTS],
         line_chart(losses),
         line_chart(drift, logarithmic=True),
-        [(each.name, max(each.points, key=_size), each.points[-1][1]) for each in drift],
+        [(name, max(gaps, key=_size), gaps[-1][1]) for name, gaps in drift],
     )
 
 
@@ -50,11 +53,11 @@ def _size(point: tuple[int, float]) -> float:
     return math.inf if math.isnan(point[1]) else point[1]
 
 
-def _summary(result: Result) -> list[list[tuple[str, bool]]]:
+def _words(result: Result) -> list[list[tuple[str, bool]]]:
     """Without what the page has a better form for."""
     failure = result.failure and result.failure._replace(spots=[])
     differences = [each._replace(spot=None, update=None, edited_inputs=()) for each in result.differences]
-    _, *lines = report.as_lines(replace(result, failure=failure, differences=differences, loss=None, notes=[]))
+    lines = report.as_lines(replace(result, failure=failure, differences=differences, loss=None, notes=[]))
     return [
         [(each, False) if isinstance(each, str) else (each[0], each[1] != "dim") for each in line] for line in lines
     ]

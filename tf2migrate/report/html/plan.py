@@ -14,7 +14,7 @@ from tf2migrate.run.eras import Decision, decisions
 from tf2migrate.run.migration import Migration
 from tf2migrate.run.prospects import Prospect, native_prospects
 from tf2migrate.source.read import source_from_bytes
-from tf2migrate.source.text import SourceError
+from tf2migrate.source.text import Location, SourceError
 
 _LONGEST_LINE = 400
 
@@ -26,6 +26,7 @@ class Work(NamedTuple):
     by_rule: list[tuple[tuple[str, str], int]]
     changes_results: list[Diagnostic]
     needs_person: list[Diagnostic]
+    notes: list[Diagnostic]
 
 
 class Script(NamedTuple):
@@ -49,9 +50,10 @@ class PlanPage:
         project = migration.selection.project
         decided = decisions(project, migration.files)
         prospects = native_prospects(migration, [each.script for each in decided])
-        self.migration, self.verdicts, self.work = migration, verdicts, _work(migration, None)
+        left = [_before_the_fix(migration, each) for each in migration.remaining]
+        self.migration, self.verdicts, self.work = migration, verdicts, _work(migration.fixed, left)
         self.scripts = [
-            Script(each, len(used), _work(migration, used), prospects[each.script])
+            Script(each, len(used), _work(migration.fixed, left, used), prospects[each.script])
             for each in decided
             for used in [set(project.graph.used(each.script))]
         ]
@@ -61,17 +63,23 @@ class PlanPage:
         return render("plan.html", files_written=files_written, **vars(self))
 
 
-def _work(migration: Migration, paths: set[Path] | None) -> Work:
-    fixed, left = (
-        [each for each in some if paths is None or each.path in paths]
-        for some in (migration.fixed, migration.remaining)
-    )
+def _work(fixed: list[Diagnostic], left: list[Diagnostic], paths: set[Path] | None = None) -> Work:
+    fixed, left = ([each for each in some if paths is None or each.path in paths] for some in (fixed, left))
     return Work(
         fixed,
         Counter((each.code, each.name) for each in fixed).most_common(),
         [each for each in fixed if each.changes_results],
         [each for each in left if not each.note],
+        [each for each in left if each.note],
     )
+
+
+def _before_the_fix(migration: Migration, left: Diagnostic) -> Diagnostic:
+    """So that every line number on the page counts in the same text."""
+    if left.start is None:
+        return left
+    line, cell, _ = migration.origin(left.path, left.start.line, left.start.cell)
+    return left._replace(start=Location(line, left.start.column, cell))
 
 
 def _diff(change: Change) -> Diff:
