@@ -1,5 +1,7 @@
 """What `--tf1` chooses to install."""
 
+import json
+
 import pytest
 
 from tf2migrate.config import Settings
@@ -31,6 +33,7 @@ def test_imports_get_releases_of_their_time_and_other_scripts_add_nothing(chosen
         "text/__init__.py": "from text import cleaners",
         "text/cleaners.py": "import keras, yaml\n# import cv2",
         "other.py": "import pandas",
+        "yaml/settings.yaml": "",
     }
     choice = chosen(files)
     assert (choice.recipe.python, choice.unknown_imports) == ("3.7", [])
@@ -53,17 +56,31 @@ def test_a_name_is_never_guessed_from_an_import(chosen):
     [
         ("requirements.txt", "lab-tools==1.0\njupyter\nlogging", ["lab-tools==1.0"]),
         ("requirements.txt", b"\xef\xbb\xbflab-tools==1.0\r\n", ["lab-tools==1.0"]),
-        ("requirements-tf1.txt", "lab-tools==1.0", ["lab-tools==1.0"]),
+        ("requirements-tf1.txt", "lab-tools==1.0.post1", ["lab-tools==1.0.post1"]),
         ("requirements.txt", "python-lab-tools\nlogging\nsklearn==0.0\ngast==0.2.0", ["python-lab-tools"]),
         ("environment.yml", "dependencies:\n  - pip:\n    - lab-tools==1.0\n", ["lab-tools==1.0"]),
         # On pip's own index, these names may be someone else's.
         ("environment.yml", "dependencies:\n  - pip:\n    - six\n  - lab-tools=1.0\n", []),
         ("requirements.txt", "--extra-index-url https://example.com/simple\nlab-tools==1.0", []),
+        ("requirements.txt", "lab_tools-1.0-py3-none-any.whl\nlab_tools.tar.gz", []),
         ("requirements.txt", "lab-tools @ git+https://example.com/lab-tools", []),
     ],
 )
 def test_the_projects_lists_vouch_for_names(chosen, name, text, installed):
     assert first_choices(chosen({"main.py": TF + "import lab_tools", name: text})) == installed
+
+
+def test_a_notebooks_own_installs_are_its_requirements(project):
+    lines = [
+        "!pip install -q 'keras==2.1.6' lab-tools\n",
+        "%pip install -i mirror secret\n",
+        "import keras, lab_tools, secret",
+    ]
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": lines}
+    root = project({"a.ipynb": json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 2})}).root
+    choice = choose(Project(Settings(root), [root / "a.ipynb"]), root / "a.ipynb", [])
+    assert first_choices(choice) == ["keras==2.1.6", "lab-tools", "pillow<=6.2.2"]
+    assert choice.unknown_imports == ["secret"]
 
 
 def test_what_pythonpath_offers_is_not_installed(chosen, project, monkeypatch):

@@ -62,7 +62,7 @@ def as_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def _requirements(path: Path, text: str) -> Manifest:
+def requirements_file(path: Path, text: str) -> Manifest:
     def add(names: list[str]) -> Edit:
         lines = names if not text or text.endswith("\n") else ["", *names]
         return Edit(len(text), len(text), _newline(text).join([*lines, ""]))
@@ -179,7 +179,7 @@ def _newline(text: str) -> str:
 
 
 _READERS = {
-    **dict.fromkeys(("*requirements*.txt", "requirements/*.txt"), _requirements),
+    **dict.fromkeys(("*requirements*.txt", "requirements/*.txt"), requirements_file),
     **dict.fromkeys(("environment*.yml", "environment*.yaml", "conda*.yml", "conda*.yaml"), _conda),
     **dict.fromkeys(("setup.py", "pyproject.toml", "Pipfile"), _with_string_lists),
     "setup.cfg": _setup_cfg,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tf2migrate.facts.packaging.manifests import Manifest, requirements_file
 from tf2migrate.source.text import Magic, Source
 
 # Anything older than these can't be installed or imported with a TensorFlow that we migrate to.
@@ -19,6 +20,7 @@ _OLDEST_USABLE = {
 }
 _TENSORFLOW = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tf-nightly", "tf-nightly-gpu")
 _RUNS_COMMANDS = ("", "!", "bash", "sh", "shell", "system", "sx")
+_PLAIN_OPTIONS = ("-q", "-qq", "-U", "--quiet", "--upgrade", "--user")
 _VERSION_MAGIC = re.compile(r"%?tensorflow_version[ \t]+1\b")
 _INSTALL = re.compile(r"\b(?:pip[\d.]*|conda|mamba)[ \t]+(?:-\S+[ \t]+)*install\b(?:\\\n|[^;&|#\n])*")
 _CLAUSE = re.compile(r"(===?|~=|<=?|>=?|!=|=)[ \t]*(\d+(?:\.\d+)*)([\w.*+]*)")
@@ -50,17 +52,31 @@ def asks_for_tensorflow_1(source: Source) -> bool:
     return bool(version_magics(source) or old_installs(source))
 
 
-def _old_pins(source: Source) -> Iterator[Pin]:
+def pip_installs(source: Source) -> Manifest:
+    """What its cells ask pip for, as a requirements file. After any other option, a word may be no package on PyPI."""
+    commands = (command[0].replace("\\\n", " ").split() for _, command in _install_commands(source))
+    lists = [
+        [word.strip("\"'") for word in words[1:] if word not in ("install", *_PLAIN_OPTIONS)]
+        for words in commands
+        if words[0].startswith("pip") and all(word in _PLAIN_OPTIONS for word in words if word.startswith("-"))
+    ]
+    return requirements_file(source.path, "\n".join(word for words in lists for word in words))
+
+
+def _install_commands(source: Source) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each with the offset of its magic."""
     for magic in source.magics():
-        start, words = magic.start, magic.words
-        if magic.cell_magic not in _RUNS_COMMANDS or words.lstrip("! \t").startswith(("#", "echo ")):
-            continue
-        for command in _INSTALL.finditer(words):
-            for requirement in _REQUIREMENT.finditer(words, *command.span()):
-                name = requirement["name"].lower().replace("_", "-")
-                package = "tensorflow" if name in _TENSORFLOW else name
-                if package in _OLDEST_USABLE and _is_capped_below(requirement[0], _OLDEST_USABLE[package]):
-                    yield Pin(start + requirement.start(), start + requirement.end(), requirement[0], package)
+        if magic.cell_magic in _RUNS_COMMANDS and not magic.words.lstrip("! \t").startswith(("#", "echo ")):
+            yield from ((magic.start, command) for command in _INSTALL.finditer(magic.words))
+
+
+def _old_pins(source: Source) -> Iterator[Pin]:
+    for start, command in _install_commands(source):
+        for requirement in _REQUIREMENT.finditer(command.string, *command.span()):
+            name = requirement["name"].lower().replace("_", "-")
+            package = "tensorflow" if name in _TENSORFLOW else name
+            if package in _OLDEST_USABLE and _is_capped_below(requirement[0], _OLDEST_USABLE[package]):
+                yield Pin(start + requirement.start(), start + requirement.end(), requirement[0], package)
 
 
 def _is_capped_below(requirement: str, oldest: tuple[int, ...]) -> bool:

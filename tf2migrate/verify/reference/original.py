@@ -63,6 +63,7 @@ def reference_for(
     assert entry.built
     packages = ", ".join(f"{name} {version}" for name, version in entry.built.packages.items())
     notes = [f"The original had Python {entry.built.python}, {packages}.", *notes, *entry.built.notes]
+    notes += [f"After `tf2migrate cache --remove {entry.name}`, the next run tries again."] if entry.built.notes else []
     return Reference(find_tf1(str(store.python_in(entry.folder))), tuple(notes), True)
 
 

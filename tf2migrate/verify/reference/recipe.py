@@ -14,10 +14,12 @@ from tf2migrate.api.libraries import NAMES
 from tf2migrate.errors import UsageError
 from tf2migrate.facts.libraries.python_version import ran_on_python2
 from tf2migrate.facts.packaging.manifests import Manifest, manifests_in
+from tf2migrate.facts.packaging.notebook_pins import pip_installs
 from tf2migrate.facts.packaging.pin import Pin
 from tf2migrate.facts.packaging.pins import TENSORFLOW
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, reachable
 from tf2migrate.semantic.project import Project
+from tf2migrate.source.read import is_notebook
 from tf2migrate.verify.distributions import BY_IMPORT, KNOWN, REMOVED_EARLIER, Distribution
 
 PYTHONS = ("3.7", "3.6", "2.7")
@@ -27,11 +29,11 @@ _IMPORTS_OF_TENSORFLOW = re.compile(
     r"tensorflow(_core|_estimator)?|tensorboard|absl|google|grpc|keras_applications|keras_preprocessing"
     rf"|numpy|h5py|pip|pkg_resources|setuptools|six|termcolor|wrapt|__main__|{SUPPORT_PACKAGE}"
 )
-# TensorFlow 1.15 decides their versions, or they are no packages for the program to import.
+# TensorFlow 1.15 decides their versions, or they are no packages for the program to import, or are files.
 _NOT_TAKEN = re.compile(
     r"tensorflow(-cpu|-gpu|-estimator|-tensorboard)?|tensorboard|absl-py|astor|gast|google-pasta|grpcio|protobuf|six"
     r"|keras-(applications|preprocessing)|markdown|opt-einsum|termcolor|werkzeug|wrapt|backports-weakref|enum34"
-    r"|functools32|futures|pip|python|setuptools|wheel|sklearn|pkg-resources"
+    r"|functools32|futures|pip|python|setuptools|wheel|sklearn|pkg-resources|.*-(whl|zip|gz|tgz|bz2|txt)"
 )
 # What other packages import without requiring it, and those that nearly always do.
 _UNDECLARED = {
@@ -65,7 +67,10 @@ def choose(project: Project, script: Path | None, extra: Sequence[str]) -> Choic
     """With no script, for all of the project. `extra` are the user's own requirements, which overrule the rest."""
     given = {canonicalize_name(each.name): each for each in map(_requirement, extra)}
     files = _files_run(project, script) if script else project.graph.files
-    manifests = list(_manifests(project.root, script.parent if script else project.root))
+    manifests = (
+        [pip_installs(project.source(script))] if script and is_notebook(script) and project.text(script) else []
+    )
+    manifests += _manifests(project.root, script.parent if script else project.root)
     pins: dict[str, Pin] = {}
     for pin in (pin for manifest in manifests for pin in manifest.pins):
         if pin.package not in pins or not pins[pin.package].versions:
@@ -109,7 +114,9 @@ def _outside_imports(project: Project, files: Iterable[Path]) -> Iterator[str]:
     for path in files:
         for level, module, names in project.graph.statements(path):
             top = module.partition(".")[0]
-            if level or project.graph.find(path, top) or (top in own and top not in BY_IMPORT):
+            found = project.graph.find(path, top)
+            # A mere folder doesn't hide an installed package.
+            if level or ((found and found.path.is_file()) if top in BY_IMPORT else (found or top in own)):
                 continue
             if not any((folder / top).is_dir() or (folder / f"{top}.py").is_file() for folder in on_path):
                 yield from (module, *(f"{module}.{name}" for name in names))
@@ -211,7 +218,8 @@ def _choices(known: Distribution, pin: Pin | None) -> tuple[str, ...]:
     of_its_time = known.name + (f"<={known.newest}" if known.newest else "")
     if pin is None or not pin.for_pip:
         return (of_its_time,)
-    pinned = f"{known.name}{pin.extras}{pin.for_pip}"
+    # As written where pip reads it, since `for_pip` drops an ending such as .post1.
+    pinned = known.name + pin.extras + (pin.versions if re.fullmatch(r"==[\w.+]+", pin.versions) else pin.for_pip)
     if known.newest and pin.allows(known.newest) and not pin.is_exact:
         pinned += f",<={known.newest}"
     return pinned, of_its_time
