@@ -7,10 +7,21 @@ from functools import cache
 
 from tf2migrate.verify.comparison import Check, Comparison
 from tf2migrate.verify.recording import Value
-from tf2migrate.verify.result import Curve, Difference
+from tf2migrate.verify.result import Curve, Difference, Drift
 from tf2migrate.verify.tree import Place, Spot, Tree, line_map
 
 _LOSS = re.compile(r"loss|cost|entropy|error|mse", re.IGNORECASE)
+
+
+def drift(comparison: Comparison) -> list[Drift]:
+    series: dict[Hashable, dict[int, Check]] = defaultdict(dict)
+    for check in comparison.checks:
+        if check.kind == "weights":
+            series[check.series][check.step] = check
+    return [
+        Drift(next(iter(checks.values())).name, [(step, check.gap.relative) for step, check in checks.items()])
+        for checks in series.values()
+    ]
 
 
 class Attribution:

@@ -26,6 +26,12 @@ class Check(NamedTuple):
     old_inputs: tuple[Place, ...] = ()
     new_update: Place | None = None
     size: int = 0  # of a trainable variable that moved
+    is_gradient: bool = False
+
+    @property
+    def is_residue(self) -> bool:
+        """Whether it is a gradient that differs by less than the rounding of the larger ones beside it."""
+        return self.is_gradient and self.gap.too_large and self.gap.relative < Tolerance().relative
 
 
 @dataclass
@@ -71,6 +77,7 @@ class _Comparer:
                 self._starts(step - 1, *weights)
             # What a training step returns is computed before its update.
             self._values(step, [pair for pair in pairs if pair[0].step.updates], old_stage, new_stage)
+            self._gradients(step, old_stage, new_stage)
             if weights:
                 self._weights(step, *weights, old_stage, new_stage)
             self._values(step, [pair for pair in pairs if not pair[0].step.updates], old_stage, new_stage)
@@ -148,6 +155,25 @@ class _Comparer:
                 first = self.old.first_weights[old.index], self.new.first_weights[new.index]
                 self._note("start", old, new, step, distance.between_values(*first, self.tolerance))
 
+    def _gradients(self, step: int, stage: Stage, new_stage: Stage) -> None:
+        checks = []
+        for (index, turn), gradient in new_stage.gradients.items():
+            new = self.new.variables[index]
+            if new.partner is not None and (own := stage.gradients.get((new.partner, turn))):
+                old = self.old.variables[new.partner]
+                gap = distance.between_gradients(own.sketch, gradient.sketch, own.scale, self.tolerance)
+                check = self._of_update(old, new, step, gap, stage, new_stage)
+                checks.append(
+                    check._replace(series=("gradient", old.index, turn), size=own.sketch.size, is_gradient=True)
+                )
+        self.result.checks += sorted(checks, key=lambda check: -check.gap.relative)
+
+    @staticmethod
+    def _of_update(old: Variable, new: Variable, step: int, gap: Gap, stage: Stage, new_stage: Stage) -> Check:
+        updated_at = stage.places.get(old.index)
+        inputs, update = (updated_at,) if updated_at else (), new_stage.places.get(new.index) or new_stage.place
+        return Check("weights", old.name, step, gap, ("weights", old.index), old.place, new.place, inputs, update)
+
     def _weights(
         self, step: int, weights: dict[int, Sketch], new_weights: dict[int, Sketch], stage: Stage, new_stage: Stage
     ) -> None:
@@ -163,13 +189,8 @@ class _Comparer:
             else:
                 start = new_start = self.old.first_weights[old.index]
             gap = distance.between_updates((start, now), (new_start, new_now), step, self.tolerance)
-            updated_at = stage.places.get(old.index)
-            check = Check("weights", old.name, step, gap, ("weights", old.index), old.place, new.place)
             size = now.size if old.trainable and now.fields != start.fields else 0
-            new_update = new_stage.places.get(new.index) or new_stage.place
-            checks.append(
-                check._replace(old_inputs=(updated_at,) if updated_at else (), new_update=new_update, size=size)
-            )
+            checks.append(self._of_update(old, new, step, gap, stage, new_stage)._replace(size=size))
         self.result.checks += sorted(checks, key=lambda check: -check.gap.relative)
 
     def _values(self, step: int, pairs: list[tuple[Value, Value | None]], stage: Stage, new_stage: Stage) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from tf2migrate.verify.options import Tolerance
 
 _ROUNDINGS = 4
+_CANCELLED = 10
 
 
 class Sketch:
@@ -90,6 +91,21 @@ def between_updates(old: tuple[Sketch, Sketch], new: tuple[Sketch, Sketch], step
         detail = f"{_element(old[1], worst)}{old[1].numbers[worst]:.7g} became {new[1].numbers[worst]:.7g}; {detail}"
     relative = _ratio(distance, max(travelled, norm(new_moved), _ratio(floor, Tolerance().relative)))
     return Gap(distance > tolerance.relative * travelled + floor, distance, relative, detail)
+
+
+def between_gradients(old: Sketch, new: Sketch, scale: float, tolerance: Tolerance) -> Gap:
+    """A gradient that should be zero, such as that of a bias before batch norm, is what rounding left of larger ones.
+
+    So its relative size is taken against `scale` as well. Whether it is too large is not: a faint one may be real.
+    """
+    if (gap := _evident(old, new)) is not None:
+        return gap
+    distance = math.hypot(*(_minus(a, b) for a, b in zip(old.numbers, new.numbers, strict=True)))
+    length, new_length = norm(old.numbers), norm(new.numbers)
+    residue = _CANCELLED * old.rounding * scale * math.sqrt(old.size)
+    detail = f"its gradient had length {length:.4g} in the original and {new_length:.4g} now, {distance:.3g} apart"
+    relative = _ratio(distance, max(length, new_length, residue / Tolerance().relative))
+    return Gap(distance > max(tolerance.relative, old.rounding) * length, distance, relative, detail)
 
 
 def norm(numbers: Sequence[float]) -> float:

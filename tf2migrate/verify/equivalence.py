@@ -3,7 +3,8 @@
 import argparse
 import itertools
 import math
-from functools import cache
+from collections.abc import Hashable
+from functools import cache, partial
 from typing import NamedTuple
 
 from tf2migrate.config import Settings
@@ -13,15 +14,16 @@ from tf2migrate.report.terminal import counted
 from tf2migrate.run import migration
 from tf2migrate.semantic.project import Project
 from tf2migrate.verify import noise, options
-from tf2migrate.verify.attribution import Attribution
-from tf2migrate.verify.comparison import Check, Comparison, compare
+from tf2migrate.verify.attribution import Attribution, drift
+from tf2migrate.verify.comparison import Check, Comparison
+from tf2migrate.verify.examination import Examination, Examiner, Lockstep
 from tf2migrate.verify.execution import failure_of, skipped_magics
 from tf2migrate.verify.failure import Failure
 from tf2migrate.verify.interpreter import Interpreter
 from tf2migrate.verify.program import Program
 from tf2migrate.verify.recording import Recording, read_recording
 from tf2migrate.verify.reference.original import reference_for
-from tf2migrate.verify.result import Compared, Result
+from tf2migrate.verify.result import Compared, Difference, Excuse, Result
 from tf2migrate.verify.tree import Tree, original_tree
 from tf2migrate.verify.workspace import Workspace
 
@@ -88,7 +90,14 @@ class Equivalence:
             return "the original does not run on TensorFlow 1; if it was written for TensorFlow 2, use --compare"
         return "the original does not run"
 
-    def _record(self, program: Program, tree: Tree, reference: Recording | None = None, rerun: int = 0) -> _Run:
+    def _record(
+        self,
+        program: Program,
+        tree: Tree,
+        reference: Recording | None = None,
+        rerun: int = 0,
+        lockstep: Lockstep = None,
+    ) -> _Run:
         folder = self._space.folder / f"recording{next(self._numbers)}"
         folder.mkdir()
         is_original = tree is self._original
@@ -98,6 +107,7 @@ class Equivalence:
             "reference": reference and str(reference.folder),
             "steps": self._steps,
             "jitter": noise.JITTERS[rerun - 1] if rerun else 0,
+            "lockstep": lockstep,
         }
         python = self._tf1 if is_original and self._tf1 else self._python
         as_compat_v1 = is_original and not self._tf1 and self._is_tf1(program)
@@ -107,73 +117,89 @@ class Equivalence:
         failed = finished.status != 0 and not recording.fault
         return _Run(recording, failure_of(finished, program, tree, self._space) if failed else None, finished.seconds)
 
+    def _whole(
+        self,
+        program: Program,
+        tree: Tree,
+        reference: Recording | None = None,
+        rerun: int = 0,
+        lockstep: Lockstep = None,
+    ) -> Recording | None:
+        run = self._record(program, tree, reference, rerun, lockstep)
+        return run.recording if run.is_whole else None
+
     def _judge(self, result: Result, program: Program, old: Recording, new: Recording) -> None:
-        comparison = compare(old, new, self._tolerance)
-        own_noise = noise.Noise()
-        real = self._real_differences(comparison, program, self._migrated, old, own_noise)
+        examiner = Examiner(self._original, old, partial(self._whole, program), self._tolerance)
+        found = examiner.examine(self._migrated, new)
+        self._describe(result, found, old, new)
+        if found.real and not found.free.laid_out_differently:
+            result.verdict, result.differences = "differs", self._first_of_each(found.real)
+            result.intended_by, without_them = self._intended_by(program, examiner)
+            result.excused = self._excuses(without_them or found)
+        elif reason := _why_not_compared(found.decisive, old, new):
+            result.reason = reason
+        elif self._args.strict and found.excused:
+            result.verdict = "differs"
+            result.differences = self._first_of_each(
+                [each for each in found.decisive.differences if not each.is_residue]
+            )
+            result.notes.append(f"Without --strict, this would be excused: {'; '.join(found.excused)}.")
+        elif self._args.strict and result.training == "not reached":
+            result.reason = "the program has an optimizer, and --strict wants an update compared"
+        else:
+            result.verdict, result.excused = "same", self._excuses(found)
+
+    def _describe(self, result: Result, found: Examination, old: Recording, new: Recording) -> None:
+        free = found.free
         result.compared = Compared(
-            steps=comparison.steps,
-            variables=len(comparison.variables),
-            initializers=sum(check.kind == "initializer" for check in comparison.checks),
-            values=len(comparison.values),
+            steps=free.steps,
+            variables=len(free.variables),
+            initializers=sum(check.kind == "initializer" for check in free.checks),
+            values=len(free.values),
             finished=old.ending == new.ending == "finished",
-            reruns=own_noise.reruns,
+            reruns=found.reruns,
         )
-        result.loss = self._attribution.loss(comparison)
-        excused = [check for check in comparison.differences if own_noise.covers(check)]
-        measured = [check for check in comparison.checks if not check.gap.too_large] + real
+        result.training = "compared" if free.steps else "not reached" if old.expects_training else "none"
+        result.in_lockstep = found.decisive is not free
+        result.loss, result.drift = self._attribution.loss(free), drift(free)
+        measured = [check for check in found.decisive.checks if not check.gap.too_large] + found.real
         if largest := _largest(measured):
             result.largest = self._attribution.difference(largest)
-        result.notes += _limits(comparison, old, excused)
-        if real and not comparison.laid_out_differently:
-            first = {check.series: check for check in reversed(real)}
-            result.differences = [self._attribution.difference(check) for check in real if first[check.series] is check]
-            result.verdict = "differs"
-            result.intended_by = self._intended_by(program, old)
-        else:
-            result.reason = _why_not_compared(comparison, old, new)
-            result.verdict = "not compared" if result.reason else "same"
+        result.notes += _limits(found, old)
 
-    def _real_differences(
-        self, comparison: Comparison, program: Program, tree: Tree, old: Recording, own_noise: noise.Noise
-    ) -> list[Check]:
-        real = own_noise.real(comparison)
-        while real and real[0].kind not in ("variable", "order") and own_noise.reruns < len(noise.JITTERS):
-            if own_noise.reruns and real[0].gap.relative > noise.SMALL:
-                break
-            again = self._record(program, self._original, old, own_noise.reruns + 1)
-            if not again.is_whole:
-                break
-            own_noise.add(compare(old, again.recording, self._tolerance))
-            real = own_noise.real(comparison)
-            if real and real[0].gap.relative <= noise.SMALL and _same_variables(old, again.recording):
-                repeat = self._record(program, tree, old, own_noise.reruns)
-                if repeat.is_whole:
-                    own_noise.add_repeat(compare(again.recording, repeat.recording, self._tolerance))
-                    real = own_noise.real(comparison)
-        return real
+    def _first_of_each(self, checks: list[Check]) -> list[Difference]:
+        first: dict[Hashable, Check] = {}
+        for check in checks:
+            first.setdefault((check.name, check.old_place) if check.kind == "weights" else check.series, check)
+        return [self._attribution.difference(check) for check in first.values()]
 
-    def _intended_by(self, program: Program, old: Recording) -> list[str]:
+    def _excuses(self, found: Examination) -> list[Excuse]:
+        return [
+            Excuse(reason, len(checks), self._attribution.difference(max(checks, key=lambda each: each.gap.relative)))
+            for reason, checks in found.excused.items()
+        ]
+
+    def _intended_by(self, program: Program, examiner: Examiner) -> tuple[list[str], Examination | None]:
         """The bug-fixing rules, if the fix without them gives the original's results, and with them the user's."""
         ours = self._our_fix()
         codes = ours.migration.result_changing_codes if ours.migration else []
-        if not codes or not self._agrees(program, self._fixed(tuple(codes)), old, noise.Noise()):
-            return []
-        if ours is not self._migrated:
-            fixed = self._record(program, ours)
-            if not fixed.is_whole or not self._agrees(program, self._migrated, fixed.recording, None):
-                return []
-        return codes
+        without_them = self._agreement(program, self._fixed(tuple(codes)), examiner) if codes else None
+        if without_them and ours is not self._migrated:
+            fixed = self._whole(program, ours)
+            record = partial(self._whole, program)
+            if not fixed or not self._agreement(
+                program, self._migrated, Examiner(ours, fixed, record, self._tolerance)
+            ):
+                return [], None
+        return codes if without_them else [], without_them
 
-    def _agrees(self, program: Program, tree: Tree, old: Recording, own_noise: noise.Noise | None) -> bool:
-        run = self._record(program, tree, old)
-        if not run.is_whole:
-            return False
-        comparison = compare(old, run.recording, self._tolerance)
-        real = comparison.differences
-        if own_noise:
-            real = self._real_differences(comparison, program, tree, old, own_noise)
-        return not real and not _why_not_compared(comparison, old, run.recording)
+    def _agreement(self, program: Program, tree: Tree, examiner: Examiner) -> Examination | None:
+        new = self._whole(program, tree, examiner.old)
+        if new is None:
+            return None
+        found = examiner.examine(tree, new)
+        is_refused = found.real or (self._args.strict and found.excused)
+        return None if is_refused or _why_not_compared(found.decisive, examiner.old, new) else found
 
     def _fixed(self, without: tuple[str, ...]) -> Tree:
         root = self._original.root
@@ -188,10 +214,6 @@ class Equivalence:
             return True
         project = Project(self._settings._replace(root=root), [path])
         return any(verdict_of(project, each).dialect is Dialect.TF1 for each in project.program(path))
-
-
-def _same_variables(old: Recording, rerun: Recording) -> bool:
-    return [variable.index for variable in old.variables] == [variable.partner for variable in rerun.variables]
 
 
 def _trouble(recording: Recording) -> str:
@@ -227,13 +249,17 @@ def _largest(checks: list[Check]) -> Check | None:
     return max(numeric, key=lambda check: check.gap.relative, default=None)
 
 
-def _limits(comparison: Comparison, old: Recording, excused: list[Check]) -> list[str]:
-    notes = []
-    if worst := _largest(excused):
+def _limits(found: Examination, old: Recording) -> list[str]:
+    notes, comparison = [], found.free
+    if found.decisive is not comparison:
+        worst = _largest(comparison.differences)
+        apart = f"{worst.gap.relative:.2g} apart, in {worst.name or 'a value'}" if worst else "apart"
         notes.append(
-            f"Put down to rounding or chance, after running again: {counted(len(excused), 'difference')} "
-            f"above the tolerance, up to {worst.gap.relative:.2g} in {worst.name or 'a value'}."
+            f"Left to themselves, the two runs get {apart}. Training magnifies rounding, so the verdict is from a run "
+            "in which each step starts from the original's weights and gradients."
         )
+    if names := list(dict.fromkeys(check.name for check in found.residues)):
+        notes.append(f"The gradient is what rounding left of much larger ones, on both sides: {_some(names)}.")
     if comparison.unpaired_values:
         lines = sorted({f"{value.place[0]}:{value.place[1]}" for value in comparison.unpaired_values if value.place})
         notes.append(f"Not compared, having no counterpart: values from {_some(lines)} of the original.")
@@ -241,8 +267,6 @@ def _limits(comparison: Comparison, old: Recording, excused: list[Check]) -> lis
         notes.append(f"On one side only: {_some(names)}.")
     if names := [variable.name for variable in comparison.unchecked_initializers]:
         notes.append(f"Too small for the initializer to be checked: {_some(names)}.")
-    if not comparison.steps:
-        notes.append("The program updated no weights, so no training was compared.")
     if any(stage.has_gap for stage in old.stages):
         notes.append("Of a long stretch of steps without an update, only the first were compared.")
     return notes

@@ -1,5 +1,6 @@
 """Which differences are rounding's doing: the original shows them against itself, or they don't happen again."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable
 
@@ -9,6 +10,8 @@ from tf2migrate.verify.comparison import Check, Comparison
 # training magnifies rounding, which another TensorFlow does differently.
 JITTERS = (1e-6, 1e-5)
 SMALL = 0.05
+UNSTABLE = "the original differs as much from itself"
+NOT_REPEATED = "not seen again from nudged weights"
 _MARGIN = 5
 _MANY_NUMBERS = 8
 
@@ -26,29 +29,34 @@ class Noise:
 
     def add_repeat(self, repeat: Comparison) -> None:
         """Both programs again, from nudged weights. A ReLU that rounding happened to flip won't flip there again."""
-        differing = {(check.series, check.step) for check in repeat.differences if not self.covers(check)}
+        differing = {(check.series, check.step) for check in repeat.differences if not self.excuse(check)}
         self._not_repeated |= {(check.series, check.step) for check in repeat.checks} - differing
 
-    def covers(self, check: Check) -> bool:
-        if (check.series, check.step) in self._not_repeated:
-            return True
+    def excuse(self, check: Check) -> str | None:
         # A few numbers may agree by luck at one step, so the next one counts too.
         last = check.step + (check.size < _MANY_NUMBERS)
         nearby = [other.gap.absolute for other in self._seen[check.series] if other.step <= last]
-        return 0 < check.gap.absolute <= _MARGIN * max(nearby, default=0.0)
+        if 0 < check.gap.absolute <= _MARGIN * max(nearby, default=0.0):
+            return UNSTABLE
+        is_passing = (check.series, check.step) in self._not_repeated and math.isfinite(check.gap.absolute)
+        return NOT_REPEATED if is_passing else None
 
     def real(self, comparison: Comparison) -> list[Check]:
-        return [check for check in comparison.differences if not self.covers(check)]
+        """A gradient that may be only rounding's residue is not named beside a plain difference."""
+        found = [check for check in comparison.differences if not self.excuse(check)]
+        return [check for check in found if not check.is_residue] or found
 
 
 def drowns(comparison: Comparison) -> bool:
-    """Whether most of what was compared was far apart from the first, so that excusing it proves nothing."""
+    """Whether so much was far apart from the first, or anything so far, that excusing it proves nothing."""
+    if not all(math.isfinite(check.gap.absolute) for check in comparison.differences):
+        return True
     first: dict[Hashable, Check] = {}
     for check in comparison.checks:
-        if check.kind in ("value", "steps") or (check.kind == "weights" and check.size):
+        if check.kind == "value" or (check.kind == "weights" and check.size):
             first.setdefault(check.series, check)
-    for kind in ("weights", "value", "steps"):
-        checks = [check for check in first.values() if check.kind == kind]
+    for kind in (("weights", False), ("weights", True), ("value", False)):
+        checks = [check for check in first.values() if (check.kind, check.is_gradient) == kind]
         unstable = [check for check in checks if check.gap.too_large and check.gap.relative > SMALL]
         if unstable and 2 * sum(check.size or 1 for check in unstable) >= sum(check.size or 1 for check in checks):
             return True

@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--compare", action="store_true", help="without either, run the original on compat.v1 (weaker evidence)")
     add("--original", metavar="DIR_OR_GIT_REV", help="the code before migration, if this tree is migrated already")
     add("--steps", type=_count, metavar="N", help=f"weight updates to compare (default: {DEFAULT_STEPS})")
+    add("--strict", action="store_true", default=None, help="excuse nothing, and require that training is reached")
     add("--rtol", type=_not_negative, metavar="X", help="relative tolerance (default: 1e-4)")
     add("--atol", type=_not_negative, metavar="X", help="absolute tolerance (default: 1e-6; for weights 1e-8)")
 
@@ -39,7 +40,7 @@ def compares(args: argparse.Namespace) -> bool:
     wanted = bool(args.tf1 or args.tf1_python or args.compare)
     if args.tf1_with and not args.tf1:
         raise UsageError("--tf1-with needs --tf1")
-    for name in ("original", "steps", "rtol", "atol"):
+    for name in ("original", "steps", "strict", "rtol", "atol"):
         if not wanted and getattr(args, name) is not None:
             raise UsageError(f"--{name} is for a comparison: add --tf1, --tf1-python PY or --compare")
     return wanted

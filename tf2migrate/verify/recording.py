@@ -29,6 +29,11 @@ class Step:
     values: list[Value] = field(default_factory=list, repr=False)
 
 
+class Gradient(NamedTuple):
+    sketch: Sketch
+    scale: float  # the typical element of the largest gradient that the optimizer was given with it
+
+
 @dataclass
 class Stage:
     """An update of the weights, and what the program did before the next. The first has no update."""
@@ -38,6 +43,7 @@ class Stage:
     weights: dict[int, Sketch] | None = None  # None where a long run is kept thinly
     steps: list[Step] = field(default_factory=list)
     has_gap: bool = False
+    gradients: dict[tuple[int, int], Gradient] = field(default_factory=dict)  # by variable and turn, in lockstep
 
 
 @dataclass(eq=False)
@@ -99,6 +105,9 @@ def _add(recording: Recording, event: dict[str, Any]) -> None:
             recording.last_weights = recording.last_weights | changed
             if event["when"] == "after":
                 stage.weights = recording.last_weights
+        case "gradients":
+            for each in (each for each in event["gradients"] if each["sketch"]):
+                stage.gradients[each["index"], each["turn"]] = Gradient(Sketch(each["sketch"]), each["scale"])
         case "step":
             step = Step(event["kind"], _place(event["place"]), event["direct"], event["updates"])
             for position, value in enumerate(event["values"]):

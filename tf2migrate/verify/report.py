@@ -22,6 +22,7 @@ _SUBJECTS = {
     "order": "the order of the data{}",
     "steps": "the number of updates{}",
 }
+_WITHOUT_TRAINING = {"not reached": "training was never reached", "none": "no weights were trained"}
 _CALLERS_SHOWN = 4
 _OTHERS_SHOWN = 4
 _CURVE_ROWS = 12
@@ -29,7 +30,7 @@ _BAR = 16
 
 
 def as_lines(result: Result) -> Iterator[Line]:
-    yield [(result.verdict, _STYLES.get(result.verdict, "bold yellow")), f": {_headline(result)}"]
+    yield [(result.verdict, _STYLES.get(result.verdict, "bold yellow")), f": {headline(result)}"]
     for line in (result.reason or "").splitlines():
         yield [f"  {line}"]
     if result.failure:
@@ -46,6 +47,9 @@ def as_lines(result: Result) -> Iterator[Line]:
             yield [f"  Largest difference: {size}, in {_subject(largest)} {_when(largest)}."]
         elif compared.steps or compared.values:
             yield ["  Largest difference: 0."]
+    for excuse in result.excused:
+        largest = excuse.largest
+        yield [f"  Largest excused: in {_subject(largest)} {_when(largest)}, {largest.detail}."]
     if result.loss:
         yield from _curves(result.loss)
     for note in result.notes:
@@ -59,13 +63,21 @@ def mending(failure: Failure, fixes: list[Diagnostic], helped: bool) -> Iterator
         yield ["    ", (place(each), "bold"), f": {each.code} {each.fix}"]
 
 
-def _headline(result: Result) -> str:
+def headline(result: Result) -> str:
+    """What follows the verdict on the first line: all that a reader of that line alone must know."""
     if result.verdict == "not run":
         return result.program
     if result.reference is None:
         return f"{result.program} on TensorFlow {result.tensorflow} ({result.seconds:.1f} s)"
     reference = "compat.v1" if result.reference == "compat.v1" else result.reference_tensorflow
-    return f"{result.program} on TensorFlow {result.tensorflow}, against the original on {reference}"
+    parts = [f"{result.program} on TensorFlow {result.tensorflow}, against the original on {reference}"]
+    if result.intended_by:
+        parts.append(f"only as {', '.join(result.intended_by)} intended")
+    if result.training in _WITHOUT_TRAINING:
+        parts.append(_WITHOUT_TRAINING[result.training])
+    for reason, count, largest in result.excused:
+        parts.append(f"excused {counted(count, 'difference')} of up to {largest.relative:.2g} ({reason})")
+    return "; ".join(parts)
 
 
 def _failure(failure: Failure) -> Iterator[Line]:
@@ -148,10 +160,19 @@ def as_json(result: Result) -> str:
         "largest_difference": result.largest and _json_difference(result.largest),
         "differences": [_json_difference(difference) for difference in result.differences],
         "intended_by": result.intended_by,
+        "excused": [
+            {"reason": reason, "count": count, "largest": _json_difference(largest)}
+            for reason, count, largest in result.excused
+        ],
+        "training": result.training,
+        "lockstep": result.in_lockstep,
+        "drift": [
+            {"name": name, "steps": [step for step, _ in points], "relative": [_json_number(gap) for _, gap in points]}
+            for name, points in result.drift
+        ],
         "loss": loss
         and {
             "name": loss.name,
-            "order": "the order of the data{}",
             "steps": [step for step, _, _ in loss.points],
             "original": [_json_number(old) for _, old, _ in loss.points],
             "migrated": [_json_number(new) for _, _, new in loss.points],

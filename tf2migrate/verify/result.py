@@ -34,6 +34,21 @@ class Curve(NamedTuple):
     points: list[tuple[int, float, float]]  # step, original, migrated
 
 
+class Drift(NamedTuple):
+    """How far apart a variable is after each step, as a share of how far it has moved."""
+
+    name: str
+    points: list[tuple[int, float]]
+
+
+class Excuse(NamedTuple):
+    """Differences above the tolerance that were not held against the migration."""
+
+    reason: str
+    differences: int
+    largest: Difference
+
+
 @dataclass
 class Result:
     verdict: Verdict
@@ -48,7 +63,11 @@ class Result:
     largest: Difference | None = None
     differences: list[Difference] = field(default_factory=list)  # the first for each variable or value, in order
     intended_by: list[str] = field(default_factory=list)  # bug-fixing rules that account for every difference
+    excused: list[Excuse] = field(default_factory=list)
+    training: Literal["compared", "not reached", "none"] | None = None  # "none": the program has no optimizer
+    in_lockstep: bool = False  # each step was judged from the original's state; `loss` and `drift` never are
     loss: Curve | None = None
+    drift: list[Drift] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -11,7 +11,7 @@ from . import graphs, hooks, sessions, stack
 from .recorder import Recorder
 from .variables import Tracked, is_bookkeeping
 
-_OPTIMIZERS = (
+OPTIMIZERS = (
     ("tensorflow.python.training.optimizer", "Optimizer", "apply_gradients"),
     ("tensorflow.python.keras.optimizer_v2.optimizer_v2", "OptimizerV2", "apply_gradients"),
     ("keras.src.optimizers.legacy.optimizer_v2", "OptimizerV2", "apply_gradients"),
@@ -35,7 +35,7 @@ def install(tf: Any, recorder: Recorder) -> None:
     for variable_class in (resources.BaseResourceVariable, resources.ResourceVariable):
         for name in {"assign"}.union(_INCREMENTS) & set(vars(variable_class)):
             hooks.wrap(variable_class, name, watcher.assign if name == "assign" else watcher.increment)
-    for module_name, class_name, method in _OPTIMIZERS:
+    for module_name, class_name, method in OPTIMIZERS:
         recorder.when_imported(module_name, functools.partial(watcher.watch_optimizer, class_name, method))
 
     concrete = _tensorflow("eager.polymorphic_function.concrete_function", "eager.function").ConcreteFunction
@@ -93,11 +93,12 @@ class _Watcher:
             tracked = Tracked(variable, caller, in_graph, drawn)
             if in_graph:
                 # A metagraph makes a variable once for each collection that holds it.
-                sessions.variables_of(variable.graph).setdefault(variable.op.name, tracked)
+                tracked = sessions.variables_of(variable.graph).setdefault(variable.op.name, tracked)
             else:
                 self._eager[id(variable)] = tracked
                 self._uninitialized.append(tracked)
                 self._adopt_initialized()
+            recorder.variables.note_made(variable, tracked)
 
     def _adopt_initialized(self) -> None:
         """A variable made while tracing gets its value only after the trace."""

@@ -40,6 +40,7 @@ ORDERED_BUILTINS: Dict[str, Any] = {"set": OrderedSet}
 
 def install(draws: Draws) -> None:
     hooks.project_globals.update(ORDERED_BUILTINS)
+    hooks.around_libraries.append(_leaving_no_mark)
     hooks.watch_imports()
     if sys.version_info[0] == 2:
         python2.draw_as_python3()
@@ -59,6 +60,16 @@ def install(draws: Draws) -> None:
     _divert_frameworks(random, "randint", random.Random(SEED).randint)
     _divert_frameworks(np.random, "randint", numpy_generator.randint)
     _divert_frameworks(np.random, "normal", normal)
+
+
+def _leaving_no_mark(run: Callable[[], None]) -> None:
+    """A library may draw a number as it is imported, in one version and not in another."""
+    state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        run()
+    finally:
+        random.setstate(state)
+        np.random.set_state(numpy_state)
 
 
 def _seed_only_explicitly(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:

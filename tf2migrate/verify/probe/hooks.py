@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import threading
 from typing import Any, Callable, Dict, List
 
 from . import python2, stack
@@ -9,6 +10,8 @@ from . import python2, stack
 _after_import: Dict[str, List[Callable[[Any], None]]] = {}
 # What every module of the project finds among its globals.
 project_globals: Dict[str, Any] = {}
+# Is given a library's import to carry out, and is taken away meanwhile.
+around_libraries: List[Callable[[Callable[[], None]], None]] = []
 
 
 def when_imported(name: str, callback: Callable[[Any], None]) -> None:
@@ -45,7 +48,8 @@ class _Finder:
         if spec is None or not spec.has_location or not hasattr(spec.loader, "exec_module"):
             return spec
         # One loader may serve many modules, as pytest's does.
-        if _is_wanted(name, spec.origin) and not hasattr(spec.loader.exec_module, "autograph_info__"):
+        is_wanted = _is_wanted(name, spec.origin) or (around_libraries and hasattr(spec.loader, "__dict__"))
+        if is_wanted and not hasattr(spec.loader.exec_module, "autograph_info__"):
             wrap(spec.loader, "exec_module", _execute_from_spec)
         return spec
 
@@ -61,7 +65,15 @@ def _execute_from_spec(exec_module: Callable[[Any], None], module: Any) -> None:
 def _execute(name: str, path: str, module: Any, run: Callable[[], None]) -> None:
     if stack.is_users(path):
         vars(module).update(project_globals)
-    run()
+        run()
+    elif around_libraries and threading.current_thread().name == "MainThread":
+        around = around_libraries.pop()
+        try:
+            around(run)
+        finally:
+            around_libraries.append(around)
+    else:
+        run()
     for callback in _after_import.pop(name, ()):
         callback(sys.modules[name])
 

@@ -10,9 +10,10 @@ from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set
 
 from . import hooks
 from .draws import INITIAL, Draws, Phase
+from .lockstep import Lockstep
 from .sketch import sketch
 from .stack import Place
-from .variables import Tracked, Variables
+from .variables import Tracked, Variables, assign_all
 
 FILE = "events.jsonl"
 KEPT_BETWEEN_UPDATES = 200
@@ -24,8 +25,12 @@ READ_BATCH_BYTES = 256 << 20
 
 
 class Recorder:
-    def __init__(self, folder: str, reference: Optional[str], steps: int, jitter: float, follows: bool) -> None:
+    def __init__(
+        self, folder: str, reference: Optional[str], steps: int, jitter: float, follows: bool, lockstep: Optional[str]
+    ) -> None:
+        """`lockstep` is "leads", "follows" or None."""
         self.variables = Variables(folder, reference, jitter)
+        self.lockstep = Lockstep(folder, reference, lockstep == "leads", self.variables) if lockstep else None
         self.draws = Draws(folder, reference)
         self.updates = 0
         self.expects_training = False
@@ -103,6 +108,8 @@ class Recorder:
         self.updates += 1
         self._idle = 0
         self._write(event="update", place=place, places=places or {})
+        if self.lockstep:
+            self._write(event="gradients", gradients=self.lockstep.take_gradients())
         if self._keeps_detail():
             self.snapshot("after", self.possibly_changed())
 
@@ -139,7 +146,13 @@ class Recorder:
             session = batch[0].session
             handles = [tracked.variable for tracked in batch]
             values = session.run(handles) if session else (_read_eagerly(handle) for handle in handles)
-            changed.update(self.variables.changes(batch, values))
+            restarts = {}
+            for tracked, value in zip(batch, values):
+                if tracked.index is not None and self.variables.has_changed(tracked, value):
+                    changed[tracked.index] = tracked.last_sketch
+                    if self.lockstep and when == "after" and tracked.was_updated:
+                        restarts[tracked] = self.lockstep.restart(self.updates, tracked, value)
+            _assign(session, {tracked: value for tracked, value in restarts.items() if value is not None})
         self.stale.difference_update(variables)
         if changed or when == "after":
             self._write(event="weights", when=when, changed=changed)
@@ -159,7 +172,7 @@ class Recorder:
     def _keeps_detail(self) -> bool:
         """Long runs are kept ever more thinly, so that a recording grows with the logarithm of its length."""
         stride = 1 << (self.updates // ALL_KEPT_UNTIL).bit_length()
-        return self.updates % stride == 0 or self.updates == self._limit
+        return self.updates % stride == 0 or self.updates == self._limit or self.lockstep is not None
 
     def _write(self, **event: Any) -> None:
         self._file.write(json.dumps(event) + "\n")
@@ -177,6 +190,15 @@ class Recorder:
 def _read_eagerly(variable: Any) -> Any:
     with sys.modules["tensorflow"].init_scope():
         return variable.numpy()
+
+
+def _assign(session: Any, values: Dict[Tracked, Any]) -> None:
+    if session:
+        assign_all(session, values)
+        return
+    with sys.modules["tensorflow"].init_scope():
+        for tracked, value in values.items():
+            tracked.variable.assign(value)
 
 
 def batches(variables: List[Tracked]) -> Iterator[List[Tracked]]:

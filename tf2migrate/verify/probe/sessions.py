@@ -9,7 +9,7 @@ import numpy as np
 from . import graphs, hooks, stack
 from .draws import INITIAL, Site
 from .recorder import Recorder, batches
-from .variables import Tracked
+from .variables import Tracked, assign_all
 
 
 def variables_of(graph: Any) -> Dict[str, Tracked]:
@@ -186,17 +186,4 @@ class _Watcher:
                     variables.initialized(tracked, own[tracked], assign)
                 else:
                     variables.loaded(tracked, own.get(tracked), assign)
-            while starts:
-                _assign_some(session, starts)
-
-
-def _assign_some(session: Any, starts: Dict[Tracked, Any]) -> None:
-    """Feeds values through the initializers, since the graph may be finalized. Two that share a tensor take turns."""
-    feeds, ops = {}, []
-    for tracked in list(starts):
-        initializer = tracked.variable.initializer
-        if initializer.inputs[1].name not in feeds:
-            session.graph._unfeedable_tensors.discard(initializer.inputs[1])
-            feeds[initializer.inputs[1].name] = starts.pop(tracked)
-            ops.append(initializer)
-    session.run(ops, feeds)
+            assign_all(session, starts)

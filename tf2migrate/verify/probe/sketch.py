@@ -10,6 +10,8 @@ import numpy as np
 # A prime, so that the columns of the fold don't line up with those of a weight matrix.
 WIDTH = 1021
 MOMENT_SAMPLE = 200000
+# Encoders differ, and so does a pixel that is rounded the other way. Only their number is kept.
+_IMAGES = b"\x89PNG\r\n", b"\xff\xd8\xff"
 _TEXT = bytes, type(b"".decode())
 
 
@@ -22,6 +24,8 @@ def sketch(value: Any) -> Optional[Dict[str, Any]]:
         if not all(isinstance(item, _TEXT) for item in flat):
             return None
         texts = [bytes(item) if isinstance(item, bytes) else item.encode("utf-8") for item in flat]
+        if all(text.startswith(_IMAGES) for text in texts):
+            texts = []
         return dict(result, kind="text", digest=hashlib.sha256(b" ".join(map(base64.b64encode, texts))).hexdigest())
     if array.dtype.kind in "biu":
         result.update(kind="integer", digest=hashlib.sha256(flat.astype(np.int64).tobytes()).hexdigest())

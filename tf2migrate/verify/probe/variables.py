@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from typing import Any, Callable, Dict, Iterable, List, Optional
+import weakref
+from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Tracked:
         self.start: Optional[str] = None  # the file that holds the value it is given when initialized
         self.last_sketch: Any = None
         self.was_updated = False
+        self.offset: Any = 0  # how far it has been moved to keep in step with another run
         name, trainable = variable.name.rpartition(":")[0] or variable.name, bool(variable.trainable)
         for frame in caller.frames:
             owner = frame.f_locals.get("self")
@@ -71,6 +73,7 @@ class Variables:
     def __init__(self, folder: str, reference: Optional[str], jitter: float) -> None:
         self.creating = 0
         self.live: List[Tracked] = []
+        self._made: Dict[int, Any] = {}
         self._folder = folder
         self._reference = reference
         self.jitter = jitter
@@ -79,12 +82,20 @@ class Variables:
             with open(os.path.join(reference, FILE)) as file:
                 self._partners = Partners(json.load(file))
 
+    def note_made(self, variable: Any, tracked: Tracked) -> None:
+        self._made[id(variable)] = weakref.ref(variable), weakref.ref(tracked)
+
+    def of(self, variable: Any) -> Optional[Tracked]:
+        variable = getattr(variable, "_value", variable)  # Keras 3 wraps TensorFlow's
+        made = self._made.get(id(variable))
+        return made[1]() if made and made[0]() is variable else None
+
     def loaded(self, tracked: Tracked, value: Any, assign: Callable[[Any], None]) -> None:
         """Takes note of a variable that was restored or assigned. `value` is needed only for a jittered run."""
         if tracked.index is None:
             self._register(tracked)
         if self.jitter and tracked.trainable and value is not None:
-            assign(self._jittered(np.asarray(value), tracked))
+            assign(self.jittered(np.asarray(value), tracked))
 
     def initialized(self, tracked: Tracked, value: Any, assign: Callable[[Any], None]) -> None:
         """Takes note of a variable that was just given `value`, and starts it where the reference's started."""
@@ -102,17 +113,17 @@ class Variables:
         if tracked.start and os.path.exists(tracked.start):
             start = np.load(tracked.start)
             if start.shape == np.shape(value):
-                start = self._jittered(start.astype(value.dtype, copy=False), tracked)
+                start = self.jittered(start.astype(value.dtype, copy=False), tracked)
                 if not np.array_equal(start, value):
                     assign(start)
 
-    def changes(self, variables: Iterable[Tracked], values: Iterable[Any]) -> Dict[int, Any]:
-        changed = {}
-        for tracked, value in zip(variables, values):
-            current = sketch(value)
-            if current != tracked.last_sketch and tracked.index is not None:
-                changed[tracked.index] = tracked.last_sketch = current
-        return changed
+    def has_changed(self, tracked: Tracked, value: Any) -> bool:
+        """Takes note of the value that the variable's own updates add up to."""
+        last, tracked.last_sketch = (
+            tracked.last_sketch,
+            sketch(value + tracked.offset if np.any(tracked.offset) else value),
+        )
+        return tracked.last_sketch != last
 
     def save(self) -> None:
         with open(os.path.join(self._folder, FILE), "w") as file:
@@ -126,7 +137,7 @@ class Variables:
             tracked.description["partner"] = partner["index"]
             tracked.start = _start_file(self._reference, partner["index"])
 
-    def _jittered(self, start: Any, tracked: Tracked) -> Any:
+    def jittered(self, start: Any, tracked: Tracked) -> Any:
         if not self.jitter or not tracked.trainable or start.dtype.kind != "f":
             return start
         signs = np.random.RandomState(tracked.description.get("partner", tracked.index)).uniform(-1, 1, start.shape)
@@ -135,3 +146,16 @@ class Variables:
 
 def _start_file(folder: str, index: Optional[int]) -> str:
     return os.path.join(folder, "start{}.npy".format(index))
+
+
+def assign_all(session: Any, values: Dict[Tracked, Any]) -> None:
+    """Feeds values through the initializers, since the graph may be finalized. Two that share a tensor take turns."""
+    while values:
+        feeds, ops = {}, []
+        for tracked in list(values):
+            initializer = tracked.variable.initializer
+            if initializer.inputs[1].name not in feeds:
+                session.graph._unfeedable_tensors.discard(initializer.inputs[1])
+                feeds[initializer.inputs[1].name] = values.pop(tracked)
+                ops.append(initializer)
+        session.run(ops, feeds)

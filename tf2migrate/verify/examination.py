@@ -1,0 +1,90 @@
+"""Tells real differences from rounding, by running the two programs again."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Literal, NamedTuple
+
+from tf2migrate.verify import noise
+from tf2migrate.verify.comparison import Check, Comparison, compare
+from tf2migrate.verify.options import Tolerance
+from tf2migrate.verify.recording import Recording
+from tf2migrate.verify.tree import Tree
+
+Lockstep = Literal["leads", "follows"] | None
+# Takes the tree, the run to start from, the number of the jitter, and its part in lockstep. None if the run failed.
+Record = Callable[[Tree, Recording | None, int, Lockstep], Recording | None]
+
+
+class Examination(NamedTuple):
+    free: Comparison  # of the two programs, each left to itself
+    decisive: Comparison  # that one, or the one in lockstep
+    real: list[Check]
+    excused: dict[str, list[Check]]  # by reason
+    residues: list[Check]
+    reruns: int
+
+
+class Examiner:
+    def __init__(self, original: Tree, old: Recording, record: Record, tolerance: Tolerance) -> None:
+        self.old = old
+        self._record, self._tolerance = record, tolerance
+        self._leader = cache(lambda: record(original, None, 0, "leads"))
+        self._nudged = cache(
+            lambda in_step, rerun: record(original, self._leader() if in_step else old, rerun, _part(in_step))
+        )
+
+    def examine(self, tree: Tree, new: Recording) -> Examination:
+        reference = self.old
+        comparison = free = compare(reference, new, self._tolerance)
+        leader = self._leader() if _training_may_explain(free) else None
+        if leader and (follower := self._record(tree, leader, 0, "follows")):
+            reference, comparison = leader, compare(leader, follower, self._tolerance)
+        own_noise = self._measure_noise(comparison, tree, reference)
+        excused: dict[str, list[Check]] = {}
+        for check in comparison.differences:
+            if not check.is_residue and (reason := own_noise.excuse(check)):
+                excused.setdefault(reason, []).append(check)
+        residues = [check for check in comparison.differences if check.is_residue and own_noise.excuse(check)]
+        reruns = own_noise.reruns + (comparison is not free)
+        return Examination(free, comparison, own_noise.real(comparison), excused, residues, reruns)
+
+    def _measure_noise(self, comparison: Comparison, tree: Tree, reference: Recording) -> noise.Noise:
+        own_noise, in_step = noise.Noise(), reference is not self.old
+        while (real := own_noise.real(comparison)) and own_noise.reruns < len(noise.JITTERS):
+            if not _may_be_noise(real[0], comparison) or (own_noise.reruns and real[0].gap.relative > noise.SMALL):
+                break
+            again = self._nudged(in_step, own_noise.reruns + 1)
+            if again is None:
+                break
+            own_noise.add(compare(reference, again, self._tolerance))
+            real = own_noise.real(comparison)
+            is_small = real and real[0].gap.relative <= noise.SMALL and _same_variables(reference, again)
+            if is_small and (repeat := self._record(tree, reference, own_noise.reruns, _part(in_step))):
+                own_noise.add_repeat(compare(again, repeat, self._tolerance))
+        return own_noise
+
+
+def _part(in_step: bool) -> Lockstep:
+    return "follows" if in_step else None
+
+
+def _training_may_explain(comparison: Comparison) -> bool:
+    if not comparison.differences or not comparison.steps:
+        return False
+    first = comparison.differences[0]
+    if first.kind == "value":
+        earlier = comparison.checks[: comparison.checks.index(first)]
+        return first.gap.relative <= noise.SMALL or any(check.kind == "weights" for check in earlier)
+    return first.kind in ("weights", "steps")
+
+
+def _may_be_noise(check: Check, comparison: Comparison) -> bool:
+    """Not so an update that was made from the same weights and the same gradient."""
+    if check.kind == "weights" and not check.is_gradient:
+        gradients = (other for other in comparison.checks if other.is_gradient and other.step == check.step)
+        return not any(other.name == check.name for other in gradients)
+    return check.kind not in ("variable", "order")
+
+
+def _same_variables(old: Recording, rerun: Recording) -> bool:
+    return [variable.index for variable in old.variables] == [variable.partner for variable in rerun.variables]

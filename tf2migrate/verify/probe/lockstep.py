@@ -1,0 +1,75 @@
+"""Keeps a run in step with another, so that training can't magnify their rounding.
+
+The leader saves its gradients and its weights at each update. A follower notes its own gradient and gives the optimizer
+the leader's; it then notes its own update and takes the leader's weights. So each gradient is computed from the same
+weights, and each update from the same gradients.
+"""
+
+import collections
+import os
+import shutil
+from typing import Any, Dict, List, Optional
+
+import numpy as np
+
+from .sketch import sketch
+from .variables import Tracked, Variables
+
+MOST_BYTES = 4 << 30
+
+
+class Lockstep:
+    def __init__(self, folder: str, reference: Optional[str], leads: bool, variables: Variables) -> None:
+        self._leads = leads
+        self._folder = folder if leads else reference
+        self._variables = variables
+        self._room = min(MOST_BYTES, _free_bytes(folder) // 2)
+        self._gradients: List[Dict[str, Any]] = []
+        self._seen: Dict[Any, int] = collections.Counter()
+
+    def gradients(self, update: int, variables: List[Tracked], gradients: List[Any]) -> List[Any]:
+        """Takes the dense gradients of one call of an optimizer. Returns those to apply."""
+        sizes = (float(np.sqrt(np.mean(np.square(each, dtype=np.float64)))) for each in gradients if each.size)
+        largest = max([0.0] + [size for size in sizes if np.isfinite(size)])
+        results = []
+        for tracked, own in zip(variables, gradients):
+            self._seen[update, tracked] += 1
+            turn = self._seen[update, tracked]
+            shared = self._share("gradient{}-{}".format(update, turn), tracked, own)
+            if shared is not None:
+                self._gradients.append({"index": tracked.index, "turn": turn, "sketch": sketch(own), "scale": largest})
+            results.append(own if shared is None else shared)
+        return results
+
+    def take_gradients(self) -> List[Dict[str, Any]]:
+        taken, self._gradients = self._gradients, []
+        return taken
+
+    def restart(self, update: int, tracked: Tracked, own: Any) -> Any:
+        """What a variable that holds `own` is to go on from, or None if it stays."""
+        if not tracked.trainable or np.asarray(own).dtype.kind != "f":
+            return None
+        shared = self._share("weights{}".format(update), tracked, own)
+        if shared is None or self._leads:
+            return None
+        start = self._variables.jittered(shared, tracked)
+        with np.errstate(all="ignore"):
+            tracked.offset = tracked.offset + np.where(np.isfinite(own - start), own - start, 0).astype(own.dtype)
+        return start
+
+    def _share(self, what: str, tracked: Tracked, own: Any) -> Any:
+        """The leader's array, if there was room for it."""
+        index = tracked.index if self._leads else tracked.description.get("partner")
+        path = os.path.join(self._folder or "", "{}-{}.npy".format(what, index))
+        if self._leads:
+            self._room -= own.nbytes
+            if self._room < 0:
+                return None
+            np.save(path, own)
+            return own
+        shared = np.load(path) if os.path.exists(path) else None
+        return shared.astype(own.dtype) if shared is not None and shared.shape == np.shape(own) else None
+
+
+def _free_bytes(folder: str) -> int:
+    return shutil.disk_usage(folder).free if hasattr(shutil, "disk_usage") else 2 * MOST_BYTES
