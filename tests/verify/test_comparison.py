@@ -7,6 +7,7 @@ from textwrap import dedent
 import pytest
 
 from tests.verify.samples import line_of, on_compat, replaced, sample, why
+from tf2migrate.verify.noise import UNSTABLE
 
 pytestmark = pytest.mark.usefixtures("warm")
 
@@ -105,7 +106,7 @@ def test_a_difference_within_the_originals_own_is_not_real(compare):
         "tf.random_normal([3])", "tf.zeros([3, 1000])"
     )
     result = compare(program.replace("[train, loss]", "train"), on_compat(program), "--compare", "--steps", 3)
-    assert (result["verdict"], result["compared"]["reruns"]) == ("same", 1), why(result)
+    assert (result["verdict"], result["excused"][0]["reason"]) == ("same", UNSTABLE), why(result)
 
 
 def test_a_small_difference_that_does_not_happen_again_is_not_real(compare):
@@ -114,7 +115,7 @@ def test_a_small_difference_that_does_not_happen_again_is_not_real(compare):
     flipped = replaced(program, "(w - x)", "(w - x - 0.01 * tf.cast(tf.equal(w, 2.0), tf.float32))")
     result = compare(program, on_compat(flipped), "--compare", "--steps", 2)
     assert result["verdict"] == "same", why(result)
-    assert any("rounding or chance" in note for note in result["notes"])
+    assert [excuse["reason"] for excuse in result["excused"]] == ["not seen again from nudged weights"]
 
 
 def test_an_original_that_never_agrees_with_itself_is_not_compared(compare):
@@ -227,3 +228,26 @@ def test_the_report_shows_both_loss_curves(project, command):
     header, *rows = output.split("\n\n")[1].splitlines()
     assert header.split() == ["step", "original", "loss", "migrated", "loss"]
     assert [row.split()[0] for row in rows] == ["1", "2", "3"]
+
+
+def test_worker_processes_are_heard_in_turn_and_an_import_draws_nothing(compare, tmp_path):
+    program = dedent("""\
+        import multiprocessing, os, random, time
+        import tensorflow as tf
+        def work(queue, number):
+            while True:
+                time.sleep(os.urandom(1)[0] / 2e4)
+                queue.put([number, random.random()])
+        queue = multiprocessing.Queue(4)
+        for number in range(3):
+            multiprocessing.Process(target=work, args=(queue, number), daemon=True).start()
+        batches = [queue.get() for _ in range(12)]
+        assert [number for number, _ in batches] == [0, 1, 2] * 4
+        print(tf.Session().run(tf.constant(batches) + random.random()))
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+    """)
+    (tmp_path / "drawing_library.py").write_text("import random\nrandom.random()\n")
+    start = f"import sys; sys.path.append({str(tmp_path)!r}); import drawing_library\n"
+    result = compare(program, start + on_compat(program), "--compare", "--strict")
+    assert (result["verdict"], result["training"]) == ("same", "none"), why(result)

@@ -38,6 +38,7 @@ class Gap(NamedTuple):
     absolute: float = 0.0
     relative: float = 0.0
     detail: str = ""
+    errors: Sequence[float] = ()  # of a gradient that is too far off
 
 
 NONE = Gap(False)
@@ -100,12 +101,13 @@ def between_gradients(old: Sketch, new: Sketch, scale: float, tolerance: Toleran
     """
     if (gap := _evident(old, new)) is not None:
         return gap
-    distance = math.hypot(*(_minus(a, b) for a, b in zip(old.numbers, new.numbers, strict=True)))
-    length, new_length = norm(old.numbers), norm(new.numbers)
+    errors = array("d", (_minus(a, b) for a, b in zip(old.numbers, new.numbers, strict=True)))
+    distance, length, new_length = math.hypot(*errors), norm(old.numbers), norm(new.numbers)
     residue = _CANCELLED * old.rounding * scale * math.sqrt(old.size)
     detail = f"its gradient had length {length:.4g} in the original and {new_length:.4g} now, {distance:.3g} apart"
     relative = _ratio(distance, max(length, new_length, residue / Tolerance().relative))
-    return Gap(distance > max(tolerance.relative, old.rounding) * length, distance, relative, detail)
+    too_large = distance > max(tolerance.relative, old.rounding) * length
+    return Gap(too_large, distance, relative, detail, errors if too_large else ())
 
 
 def norm(numbers: Sequence[float]) -> float:

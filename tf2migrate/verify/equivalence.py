@@ -95,7 +95,7 @@ class Equivalence:
         program: Program,
         tree: Tree,
         reference: Recording | None = None,
-        rerun: int = 0,
+        jitter: float = 0,
         lockstep: Lockstep = None,
     ) -> _Run:
         folder = self._space.folder / f"recording{next(self._numbers)}"
@@ -106,13 +106,14 @@ class Equivalence:
             "folder": str(folder),
             "reference": reference and str(reference.folder),
             "steps": self._steps,
-            "jitter": noise.JITTERS[rerun - 1] if rerun else 0,
+            "jitter": jitter,
             "lockstep": lockstep,
         }
         python = self._tf1 if is_original and self._tf1 else self._python
         as_compat_v1 = is_original and not self._tf1 and self._is_tf1(program)
+        hash_seed = noise.JITTERS.index(jitter) + 1 if jitter in noise.JITTERS else 0
         self._space.load(tree)
-        finished = self._space.run(program, python, recording=plan, as_compat_v1=as_compat_v1, hash_seed=rerun)
+        finished = self._space.run(program, python, recording=plan, as_compat_v1=as_compat_v1, hash_seed=hash_seed)
         recording = read_recording(folder)
         failed = finished.status != 0 and not recording.fault
         return _Run(recording, failure_of(finished, program, tree, self._space) if failed else None, finished.seconds)
@@ -122,10 +123,10 @@ class Equivalence:
         program: Program,
         tree: Tree,
         reference: Recording | None = None,
-        rerun: int = 0,
+        jitter: float = 0,
         lockstep: Lockstep = None,
     ) -> Recording | None:
-        run = self._record(program, tree, reference, rerun, lockstep)
+        run = self._record(program, tree, reference, jitter, lockstep)
         return run.recording if run.is_whole else None
 
     def _judge(self, result: Result, program: Program, old: Recording, new: Recording) -> None:
@@ -135,7 +136,7 @@ class Equivalence:
         if found.real and not found.free.laid_out_differently:
             result.verdict, result.differences = "differs", self._first_of_each(found.real)
             result.intended_by, without_them = self._intended_by(program, examiner)
-            result.excused = self._excuses(without_them or found)
+            result.excused = self._excuses(without_them) if without_them else []
         elif reason := _why_not_compared(found.decisive, old, new):
             result.reason = reason
         elif self._args.strict and found.excused:

@@ -1,5 +1,6 @@
 """Tells real differences from rounding, by running the two programs again."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Literal, NamedTuple
@@ -11,8 +12,8 @@ from tf2migrate.verify.recording import Recording
 from tf2migrate.verify.tree import Tree
 
 Lockstep = Literal["leads", "follows"] | None
-# Takes the tree, the run to start from, the number of the jitter, and its part in lockstep. None if the run failed.
-Record = Callable[[Tree, Recording | None, int, Lockstep], Recording | None]
+# Takes the tree, the run to start from, the jitter, and its part in lockstep. None if the run failed.
+Record = Callable[[Tree, Recording | None, float, Lockstep], Recording | None]
 
 
 class Examination(NamedTuple):
@@ -30,7 +31,7 @@ class Examiner:
         self._record, self._tolerance = record, tolerance
         self._leader = cache(lambda: record(original, None, 0, "leads"))
         self._nudged = cache(
-            lambda in_step, rerun: record(original, self._leader() if in_step else old, rerun, _part(in_step))
+            lambda in_step, jitter: record(original, self._leader() if in_step else old, jitter, _part(in_step))
         )
 
     def examine(self, tree: Tree, new: Recording) -> Examination:
@@ -50,18 +51,29 @@ class Examiner:
 
     def _measure_noise(self, comparison: Comparison, tree: Tree, reference: Recording) -> noise.Noise:
         own_noise, in_step = noise.Noise(), reference is not self.old
-        while (real := own_noise.real(comparison)) and own_noise.reruns < len(noise.JITTERS):
-            if not _may_be_noise(real[0], comparison) or (own_noise.reruns and real[0].gap.relative > noise.SMALL):
+        for jitter in (noise.JITTERS[0], noise.SHIFT, noise.JITTERS[1]):
+            real = own_noise.real(comparison)
+            if not real or not _may_be_noise(real[0], comparison):
                 break
-            again = self._nudged(in_step, own_noise.reruns + 1)
+            if real[0].gap.relative > _largest_explained(jitter, real[0]):
+                break
+            again = self._nudged(in_step, jitter)
             if again is None:
                 break
-            own_noise.add(compare(reference, again, self._tolerance))
-            real = own_noise.real(comparison)
-            is_small = real and real[0].gap.relative <= noise.SMALL and _same_variables(reference, again)
-            if is_small and (repeat := self._record(tree, reference, own_noise.reruns, _part(in_step))):
+            if jitter != noise.SHIFT:
+                own_noise.add(compare(reference, again, self._tolerance))
+            elif _same_variables(reference, again) and (
+                repeat := self._record(tree, reference, jitter, _part(in_step))
+            ):
                 own_noise.add_repeat(compare(again, repeat, self._tolerance))
         return own_noise
+
+
+def _largest_explained(jitter: float, check: Check) -> float:
+    """Beyond this, the run is spared. One flipped ReLU can be a good part of a small network's gradient."""
+    if jitter == noise.JITTERS[0]:
+        return math.inf
+    return 0.3 if check.is_gradient and jitter == noise.SHIFT else noise.SMALL
 
 
 def _part(in_step: bool) -> Lockstep:

@@ -40,12 +40,12 @@ ORDERED_BUILTINS: Dict[str, Any] = {"set": OrderedSet}
 
 def install(draws: Draws) -> None:
     hooks.project_globals.update(ORDERED_BUILTINS)
-    hooks.around_libraries.append(_leaving_no_mark)
     hooks.watch_imports()
     if sys.version_info[0] == 2:
         python2.draw_as_python3()
     random.seed(SEED)
     np.random.seed(SEED)
+    hooks.around_libraries.append(_leaving_no_mark)
     hooks.wrap(random, "seed", _seed_only_explicitly)
     hooks.wrap(np.random, "seed", _seed_only_explicitly)
     _seed_new_generators()

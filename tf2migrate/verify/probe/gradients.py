@@ -6,7 +6,7 @@ from typing import Any, Callable, List
 
 import numpy as np
 
-from . import hooks
+from . import graphs, hooks
 from .eager import OPTIMIZERS
 from .recorder import Recorder
 
@@ -94,8 +94,7 @@ class _Exchange:
         if tf.executing_eagerly():
             results = list(map(tf.convert_to_tensor, exchange(*map(np.asarray, values + rows))))
         else:
-            with tf.compat.v1.device(None), tf.compat.v1.colocate_with(None, True):
-                results = tf.compat.v1.py_func(exchange, values + rows, [each.dtype for each in values], name="shared")
+            results = graphs.py_func(exchange, values + rows, [each.dtype for each in values], "shared")
         gradients = list(gradients)
         for at, sparse, value, result in zip(chosen, is_sparse, values, results):
             result.set_shape(value.shape)

@@ -1,12 +1,14 @@
 """What running some of a graph's ops will do, read from the graph."""
 
 import re
-from typing import Any, Dict, Iterable, List, Optional, Set
+import sys
+from typing import Any, Callable, Dict, Iterable, List, Optional, Set
 
 _WRITE = re.compile(r"(Assign|(Resource)?(Sparse)?Apply|(Resource)?Scatter(?!Nd$)|(Resource)?StridedSliceAssign)")
 _OVERWRITE = ("Assign", "AssignVariableOp")
 _FORWARDS_REFERENCE = ("Identity", "RefIdentity", "Switch", "RefSwitch", "Enter", "RefEnter")
 _CALLS = ("If", "While", "Case", "StatefulPartitionedCall")
+_kept_alive: List[Any] = []
 
 
 def notes(graph: Any, topic: str) -> Dict[Any, Any]:
@@ -65,3 +67,15 @@ def depends_on(op: Any, source: Any) -> bool:
         seen |= fresh
         queue += fresh
     return False
+
+
+def py_func(function: Callable[..., Any], inputs: List[Any], dtypes: Any, name: str) -> Any:
+    """One that runs on any device's graph, and outlives it, since its op may be copied into another."""
+    v1 = sys.modules["tensorflow"].compat.v1
+    with v1.device(None), v1.colocate_with(None, True):
+        result = v1.py_func(function, inputs, dtypes, name=name)
+    graph = v1.get_default_graph()
+    while getattr(graph, "outer_graph", None) is not None:
+        graph = graph.outer_graph
+    _kept_alive.append(getattr(graph, "_py_funcs_used_in_graph", None))
+    return result

@@ -6,8 +6,10 @@ weights, and each update from the same gradients.
 """
 
 import collections
+import itertools
 import os
 import shutil
+import threading
 from typing import Any, Dict, List, Optional
 
 import numpy as np
@@ -16,6 +18,7 @@ from .sketch import sketch
 from .variables import Tracked, Variables
 
 MOST_BYTES = 4 << 30
+MOST_OF_A_SHAPE = 200
 
 
 class Lockstep:
@@ -26,6 +29,9 @@ class Lockstep:
         self._room = min(MOST_BYTES, _free_bytes(folder) // 2)
         self._gradients: List[Dict[str, Any]] = []
         self._seen: Dict[Any, int] = collections.Counter()
+        self._lock = threading.Lock()
+        self._sides_update = -1
+        self._sides: Dict[str, List[Any]] = {}
 
     def gradients(self, update: int, variables: List[Tracked], gradients: List[Any]) -> List[Any]:
         """Takes the dense gradients of one call of an optimizer. Returns those to apply."""
@@ -44,6 +50,28 @@ class Lockstep:
     def take_gradients(self) -> List[Dict[str, Any]]:
         taken, self._gradients = self._gradients, []
         return taken
+
+    def sides(self, update: int, own: Any) -> Any:
+        """Which side of a kink each activation is on: the leader's array that is all but equal to `own`, or `own`."""
+        allowed = min(own.size // 256, 4 + own.size // 10000)
+        prefix = os.path.join(self._folder or "", "sides{}-{}-".format(update, "x".join(map(str, own.shape))))
+        bits = np.packbits(own.ravel())
+        with self._lock:
+            if self._leads:
+                self._room -= bits.nbytes
+                if allowed and self._room > 0 and self._seen[prefix] < MOST_OF_A_SHAPE:
+                    np.save("{}{}.npy".format(prefix, self._seen[prefix]), bits)
+                    self._seen[prefix] += 1
+                return own
+            if update != self._sides_update:
+                self._sides_update, self._sides = update, {}
+            if prefix not in self._sides:
+                paths = ("{}{}.npy".format(prefix, number) for number in itertools.count())
+                self._sides[prefix] = [np.load(path) for path in itertools.takewhile(os.path.exists, paths)]
+            candidates = self._sides[prefix]
+        nearest = min(candidates or [bits], key=lambda other: np.count_nonzero(other != bits))
+        shared = np.unpackbits(nearest)[: own.size].reshape(own.shape).astype(bool)
+        return shared if np.count_nonzero(shared != own) <= allowed else own
 
     def restart(self, update: int, tracked: Tracked, own: Any) -> Any:
         """What a variable that holds `own` is to go on from, or None if it stays."""

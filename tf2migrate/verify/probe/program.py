@@ -25,7 +25,7 @@ def run(plan: Dict[str, Any]) -> None:
         _run_main(plan, {})
         return
 
-    from . import eager, generators, gradients, keras_models, random_ops, sessions
+    from . import eager, generators, gradients, keras_models, kinks, random_ops, sessions, workers
     from .recorder import Recorder
 
     recorder = Recorder(**plan["recording"])
@@ -34,8 +34,10 @@ def run(plan: Dict[str, Any]) -> None:
     recorder.when_imported("tensorflow", lambda tf: eager.install(tf, recorder))
     recorder.when_imported("tensorflow", lambda tf: random_ops.install(tf, recorder))
     keras_models.install(recorder)
+    workers.install()
     if recorder.lockstep:
         gradients.install(recorder)
+        recorder.when_imported("tensorflow", lambda tf: kinks.install(tf, recorder))
     try:
         _run_main(plan, generators.ORDERED_BUILTINS)
     except SystemExit as stop:

@@ -4,11 +4,11 @@ import functools
 import importlib
 import itertools
 import sys
-from typing import Any, Callable, List
+from typing import Any, Callable
 
 import numpy as np
 
-from . import hooks, stack
+from . import graphs, hooks, stack
 from .draws import Site
 from .recorder import Recorder
 
@@ -88,8 +88,6 @@ class _Replacements:
         self._recorder = recorder
         self._stateless = importlib.import_module("tensorflow.python.ops.gen_stateless_random_ops")
         self._order = itertools.count()
-        # A graph's py_func dies with the graph, but its ops may have been copied into another.
-        self._kept_alive: List[Any] = []
 
     def outside_pipelines(self, replacement: Callable[..., Any]) -> Callable[..., Any]:
         """An input pipeline runs ahead of the steps, so its ops keep their own state."""
@@ -150,12 +148,9 @@ class _Replacements:
         dimensions = tf.get_static_value(shape) if initializes and not in_session else None
         if dimensions is not None:
             return next_seed(dimensions)
-        seed = tf.compat.v1.py_func(next_seed, [shape], tf.int64, name="seed")
+        seed = graphs.py_func(next_seed, [shape], tf.int64, "seed")
         seed.set_shape([2])
         recorder.draws.sites_by_token[seed.op.get_attr("token")] = site
-        while getattr(graph, "outer_graph", None) is not None:
-            graph = graph.outer_graph  # type: ignore[union-attr]
-        self._kept_alive.append(getattr(graph, "_py_funcs_used_in_graph", None))
         return seed
 
 

@@ -1,0 +1,127 @@
+"""Rounding that training magnifies is no difference, and hides none."""
+
+import os
+
+import pytest
+
+from tests.verify.samples import on_compat, replaced, sample, why
+
+pytestmark = pytest.mark.usefixtures("warm")
+
+# The gradient of `shift` is zero but for rounding, of which Adam makes whole steps.
+GRAPH = """\
+import numpy as np
+import tensorflow as tf
+x = tf.placeholder(tf.float32, [32, 4])
+table = tf.Variable(tf.random_normal([9, 16]), name="table")
+w = tf.Variable(tf.random_normal([4, 16]), name="w")
+shift = tf.Variable(tf.random_normal([16]), name="shift")
+hidden = (tf.matmul(x, w) + tf.gather(table, np.arange(32) % 5)) + shift
+hidden -= tf.reduce_mean(hidden, 0)
+loss = 100 * tf.reduce_mean(tf.square(tf.tanh(hidden) - x[:, :1])) + 0.05 * tf.nn.l2_loss(w)
+train = tf.train.AdamOptimizer(0.01).minimize(loss)
+sess = tf.Session()
+sess.run(tf.global_variables_initializer())
+for _ in range(3):
+    sess.run(train, {x: np.random.randn(32, 4)})
+"""
+SUMMED_OTHERWISE = on_compat(replaced(GRAPH, "tf.reduce_mean(hidden, 0)", "tf.reduce_sum(hidden * 3, 0) / 96"))
+EAGER = """\
+import numpy as np
+import tensorflow as tf
+table = tf.Variable(tf.random.normal([9, 16]), name="table")
+w = tf.Variable(tf.random.normal([4, 16]), name="w")
+shift = tf.Variable(tf.random.normal([16]), name="shift")
+optimizer = tf.compat.v1.train.AdamOptimizer(0.01)
+@tf.function
+def step(x):
+    with tf.GradientTape() as tape:
+        hidden = (tf.matmul(x, w) + tf.gather(table, np.arange(32) % 5)) + shift
+        hidden -= tf.reduce_sum(hidden * 3, 0) / 96
+        loss = 100 * tf.reduce_mean(tf.square(tf.tanh(hidden) - x[:, :1])) + 0.05 * tf.nn.l2_loss(w)
+    optimizer.apply_gradients(zip(tape.gradient(loss, [table, w, shift]), [table, w, shift]))
+for _ in range(3):
+    step(tf.constant(np.random.randn(32, 4), tf.float32))
+"""
+# Stands for a kink that isn't known: rounding flips it on one side, and from one start only.
+STILL = "import tensorflow as tf\nw = tf.Variable([2.0, 3.0], name='w')\nloss = tf.reduce_sum(tf.square(w))\n"
+STILL += "train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)\nsess = tf.Session()\n"
+STILL += "sess.run(tf.global_variables_initializer())\nsess.run(train)\n"
+FLIPPED = on_compat(replaced(STILL, "square(w)", "square(w - 0.02 * tf.cast(tf.equal(w, 2.0), tf.float32))"))
+
+
+@pytest.mark.parametrize(
+    "migrated", [SUMMED_OTHERWISE, EAGER, EAGER.replace("@tf.function\n", "")], ids=["graph", "traced", "eager"]
+)
+def test_magnified_rounding_needs_no_excuse(compare, reference, migrated):
+    result = compare(GRAPH, migrated, *reference, "--strict")
+    assert (result["verdict"], result["lockstep"], result["excused"]) == ("same", True, []), why(result)
+    drift = {each["name"]: each for each in result["drift"]}
+    assert drift["shift"]["steps"] == [1, 2, 3]
+    assert drift["shift"]["relative"][0] > 0.1 > 1e-4 > drift["w"]["relative"][0]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "detail"),
+    [("(0.01)", "(0.0101)", "it moved by"), ("0.05 *", "0.0505 *", "its gradient"), ("100 *", "101 *", "its gradient")],
+)
+def test_an_error_of_one_percent_is_caught_beside_it(compare, reference, right, wrong, detail):
+    result = compare(GRAPH, replaced(SUMMED_OTHERWISE, right, wrong), *reference)
+    assert result["verdict"] == "differs", why(result)
+    assert detail in result["differences"][0]["detail"]
+    assert result["differences"][0]["step"] == 1
+
+
+@pytest.mark.parametrize(
+    "kink",
+    [
+        "tf.nn.relu(h)",
+        "tf.nn.leaky_relu(h)",
+        "tf.abs(h)",
+        "tf.maximum(h, 0.2 * h)",
+        "tf.minimum(0.0, h)",
+        "tf.nn.max_pool(1 + tf.reshape(tf.stack([h, 0 * h], 1), [1, 1, -1, 1]), [1, 1, 2, 1], [1, 1, 2, 1], 'VALID')",
+    ],
+)
+def test_an_activation_on_a_kink_needs_no_excuse(compare, reference, kink):
+    program = replaced(STILL, "[2.0, 3.0]", "[0.0] + [1.0, -1.0] * 200")
+    program = replaced(program, "loss = tf.reduce_sum(tf.square(w))", f"h = w + 1e-6\nloss = tf.reduce_sum({kink})")
+    result = compare(program, on_compat(replaced(program, "+ 1e-6", "- 1e-6")), *reference, "--strict")
+    assert (result["verdict"], result["lockstep"]) == ("same", True), why(result)
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("old", ["from tensorflow import keras", "import keras"])
+def test_keras_is_kept_in_step(compare, old):
+    program = replaced(sample("keras_model"), "SGD(0.05)", "SGD(0.05, 0.5)")
+    wrong = replaced(program, "SGD(0.05, 0.5)", "SGD(0.05, 0.51)")
+    result = compare(
+        replaced(program, "from tensorflow import keras", old),
+        wrong,
+        "--tf1-python",
+        os.environ["TF2MIGRATE_TF1_PYTHON"],
+    )
+    assert (result["lockstep"], result["differences"][0]["step"]) == (True, 2), why(result)
+    assert not any("gradient" in each["detail"] or each["kind"] == "value" for each in result["differences"])
+
+
+def test_an_excuse_is_in_the_first_line_and_strict_refuses_it(project, command, compare):
+    options = "--compare", "--original", project(STILL).root, "main.py"
+    status, output, _ = command(project(FLIPPED), "verify", *options)
+    assert status == 0
+    assert output.splitlines()[0].endswith("excused 1 difference of up to 0.0055 (not seen again from nudged weights)")
+    result = compare(STILL, FLIPPED, "--compare", "--strict")
+    assert (result["verdict"], result["differences"][0]["name"], result["excused"]) == ("differs", "w", [])
+
+
+def test_the_first_line_says_that_training_was_never_reached(project, command, compare):
+    program = replaced(STILL, "run(train)", "run(loss)")
+    status, output, _ = command(project(program), "verify", "--compare", "main.py")
+    assert (status, output.splitlines()[0].endswith("; training was never reached")) == (0, True)
+    result = compare(program, on_compat(program), "--compare", "--strict")
+    assert (result["verdict"], result["training"]) == ("not compared", "not reached")
+
+
+def test_a_difference_in_kind_is_never_excused(compare):
+    program = STILL + "import os\nprint(sess.run(tf.constant(os.urandom(9))))\n"
+    assert compare(program, on_compat(program), "--compare")["verdict"] == "not compared"
