@@ -50,6 +50,10 @@ STILL += "sess.run(tf.global_variables_initializer())\nsess.run(train)\n"
 FLIPPED = on_compat(replaced(STILL, "square(w)", "square(w - 0.02 * tf.cast(tf.equal(w, 2.0), tf.float32))"))
 
 
+def tf1():
+    return "--tf1-python", os.environ["TF2MIGRATE_TF1_PYTHON"]
+
+
 @pytest.mark.parametrize(
     "migrated", [SUMMED_OTHERWISE, EAGER, EAGER.replace("@tf.function\n", "")], ids=["graph", "traced", "eager"]
 )
@@ -61,17 +65,19 @@ def test_magnified_rounding_needs_no_excuse(compare, reference, migrated):
     assert drift["shift"]["relative"][0] > 0.1 > 1e-4 > drift["w"]["relative"][0]
 
 
+@pytest.mark.tf1
 @pytest.mark.parametrize(
     ("right", "wrong", "detail"),
     [("(0.01)", "(0.0101)", "it moved by"), ("0.05 *", "0.0505 *", "its gradient"), ("100 *", "101 *", "its gradient")],
 )
-def test_an_error_of_one_percent_is_caught_beside_it(compare, reference, right, wrong, detail):
-    result = compare(GRAPH, replaced(SUMMED_OTHERWISE, right, wrong), *reference)
+def test_an_error_of_one_percent_is_caught_beside_it(compare, right, wrong, detail):
+    result = compare(GRAPH, replaced(SUMMED_OTHERWISE, right, wrong), *tf1())
     assert result["verdict"] == "differs", why(result)
     assert detail in result["differences"][0]["detail"]
     assert result["differences"][0]["step"] == 1
 
 
+@pytest.mark.tf1
 @pytest.mark.parametrize(
     "kink",
     [
@@ -83,10 +89,10 @@ def test_an_error_of_one_percent_is_caught_beside_it(compare, reference, right, 
         "tf.nn.max_pool(1 + tf.reshape(tf.stack([h, 0 * h], 1), [1, 1, -1, 1]), [1, 1, 2, 1], [1, 1, 2, 1], 'VALID')",
     ],
 )
-def test_an_activation_on_a_kink_needs_no_excuse(compare, reference, kink):
+def test_an_activation_on_a_kink_needs_no_excuse(compare, kink):
     program = replaced(STILL, "[2.0, 3.0]", "[0.0] + [1.0, -1.0] * 200")
     program = replaced(program, "loss = tf.reduce_sum(tf.square(w))", f"h = w + 1e-6\nloss = tf.reduce_sum({kink})")
-    result = compare(program, on_compat(replaced(program, "+ 1e-6", "- 1e-6")), *reference, "--strict")
+    result = compare(program, on_compat(replaced(program, "+ 1e-6", "- 1e-6")), *tf1(), "--strict")
     assert (result["verdict"], result["lockstep"]) == ("same", True), why(result)
 
 
@@ -98,8 +104,7 @@ def test_keras_is_kept_in_step(compare, old):
     result = compare(
         replaced(program, "from tensorflow import keras", old),
         wrong,
-        "--tf1-python",
-        os.environ["TF2MIGRATE_TF1_PYTHON"],
+        *tf1(),
     )
     assert (result["lockstep"], result["differences"][0]["step"]) == (True, 2), why(result)
     assert not any("gradient" in each["detail"] or each["kind"] == "value" for each in result["differences"])
