@@ -20,6 +20,7 @@ _COMMANDS = {
     "fix": "print the fixes as a diff, or save them with --write",
     "verify": "run a program on TensorFlow 2, fixed, in a scratch copy",
     "cache": "list or remove the TensorFlow 1.15 environments that --tf1 has built",
+    "convert": "turn a frozen graph, checkpoint or old Keras file into a Keras 3 model",
     "rules": "list the rules",
     "explain": "show a rule's page",
 }

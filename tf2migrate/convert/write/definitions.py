@@ -1,0 +1,64 @@
+"""The classes and functions that `model.py` defines for itself when it needs them."""
+
+REGISTER = "@keras.saving.register_keras_serializable()"
+DEFINITIONS = {
+    "hard_sigmoid": '''
+def hard_sigmoid(x):
+    """As Keras 1 and 2 defined it. Keras 3's has another slope."""
+    return ops.clip(0.2 * x + 0.5, 0.0, 1.0)
+''',
+    "approximate_gelu": """
+def approximate_gelu(x):
+    return ops.gelu(x, approximate=True)
+""",
+    "Weight": '''
+class Weight(layers.Layer):
+    """A weight of no standard layer. The input only gives it a place in the model."""
+
+    def __init__(self, shape, **kwargs):
+        super().__init__(**kwargs)
+        self.value = self.add_weight(shape=shape, initializer="random_normal", name="value")
+
+    def call(self, _):
+        return ops.convert_to_tensor(self.value)
+''',
+    "Constant": '''
+class Constant(layers.Layer):
+    """An array from the weights file that is never trained. The input only gives it a place in the model."""
+
+    def __init__(self, shape, value_type="float32", **kwargs):
+        super().__init__(**kwargs)
+        self.value = self.add_weight(shape=shape, initializer="zeros", dtype=value_type, trainable=False, name="value")
+
+    def call(self, _):
+        return ops.convert_to_tensor(self.value)
+''',
+    "WeightOf": '''
+class WeightOf(layers.Wrapper):
+    """Another layer's weight, so that both uses train it. The input only gives it a place in the model."""
+
+    def __init__(self, layer, weight, shape, transpose=False, **kwargs):
+        super().__init__(layer, **kwargs)
+        self.settings = {"weight": weight, "shape": shape, "transpose": transpose}
+
+    def build(self, _):
+        pass
+
+    def call(self, _):
+        value = getattr(self.layer, self.settings["weight"])
+        return ops.transpose(value) if self.settings["transpose"] else ops.reshape(value, self.settings["shape"])
+
+    def compute_output_shape(self, _):
+        return tuple(self.settings["shape"])
+
+    def get_config(self):
+        return super().get_config() | self.settings
+''',
+    "BatchStatisticsNormalization": '''
+class BatchStatisticsNormalization(layers.BatchNormalization):
+    """Uses the batch's own statistics even to predict, as the original did."""
+
+    def call(self, x):
+        return super().call(x, training=True)
+''',
+}
