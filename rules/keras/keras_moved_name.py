@@ -134,11 +134,12 @@ def _import_target(module: Module, use: Use, members: list[Use]) -> str | None:
         and target.startswith(SUPPORT_PACKAGE)
         and (isinstance(module.parent(use.node), ast.ImportFrom) or use.node.asname)
     ):
-        return target
+        return target if all(_target(module, member) for member in members) else _present(use)
     if isinstance(module.parent(use.node), ast.Import) and not use.node.asname:
         return target if target == _present(use) else use.root.partition(".")[0]
     wanted = [_target(module, member) or "" for member in members]
-    if any(".src." in name for name in wanted) and all(keras_names.source_name(module, each) for each in members):
+    in_source = ((keras_names.source_name(module, each) or "").endswith(f".src.{each.name}") for each in members)
+    if any(".src." in name for name in wanted) and all(in_source):
         return keras_names.source_name(module, use)
     if target and use.root == STANDALONE and any(name.startswith(TF_KERAS) for name in wanted):
         entries = filter(None, (keras_table.lookup(member.home) for member in members))

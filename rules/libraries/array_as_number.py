@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.facts.era.dialect import is_being_migrated
-from tf2migrate.facts.libraries.array_ranks import ranks, shape_rank
+from tf2migrate.facts.libraries.array_ranks import Rank, has_one_element, ranks, shape_rank
 from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
-from tf2migrate.semantic.values import last_word
+from tf2migrate.semantic.values import last_word, value_of
 
 _CONVERSION = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?(.)")
 _MATH = [f"math.{name}" for name in ("ceil", "exp", "fabs", "floor", "isinf", "isnan", "log", "log10", "sqrt")]
@@ -52,14 +52,22 @@ def _stored_as_elements(module: Module) -> Iterator[ast.expr]:
                 if any(isinstance(part, ast.Slice) or isinstance(getattr(part, "value", 0), str) for part in parts):
                     continue
                 is_full_index = {shape_rank(*made) for made in flow.origins(module, array)} == {len(parts)}
+                # The array may have more axes than is known, but one element fills those as its number does.
+                is_full_index |= _is_single(module, node.value) and ranks(module, array) == {Rank(len(parts))}
                 if is_full_index and all(_is_integer(module, part) for part in parts):
                     yield node.value
+
+
+def _is_single(module: Module, value: ast.expr) -> bool:
+    return has_one_element(module, value_of(module, value))
 
 
 def _is_integer(module: Module, index: ast.expr) -> bool:
     made = flow.sources(module, index).values
     return bool(made) and all(
-        last_word(getattr(node, "func", None)) == "range" if path else type(getattr(node, "value", None)) is int
+        last_word(getattr(node, "func", node)) in ("range", "xrange", "enumerate")
+        if path
+        else type(getattr(node, "value", None)) is int
         for _, node, path, _ in made
     )
 

@@ -35,6 +35,7 @@ def _mends(pattern: str) -> Callable[[Mend], Mend]:
 
 @_mends(
     r"only 0-dimensional arrays can be converted|required, not numpy.ndarray|element with a sequence\.$|simple_value"
+    r"|number, not 'Series'|required, not Series"
 )
 def _one_element_arrays(module: Module, error: RunError, _: re.Match[str]) -> Iterator[Finding]:
     """The traceback doesn't say which value it was, and np.squeeze does no harm to the others."""

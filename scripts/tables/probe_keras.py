@@ -47,20 +47,20 @@ def describe(root: ModuleType, private: bool) -> dict[str, dict[str, Any]]:
                 with contextlib.suppress(ImportError, AttributeError):
                     members.setdefault(child.name, importlib.import_module(f"{package}.{prefix}{child.name}"))
         for name, value in members.items():
-            if name.startswith("_") or name in SKIPPED_PARTS:
+            is_hidden = name.startswith("_") and (not private or name.startswith("__") or "tensorflow" in package)
+            if is_hidden or name in SKIPPED_PARTS:
                 continue
             if isinstance(value, ModuleType):
                 if "keras" not in value.__name__ or any(value is parent for parent in (*parents, module)):
                     continue
-                found[prefix + name] = {"id": id(value), "kind": "module"}
+                is_own = value.__name__.replace("tensorflow_core", "tensorflow") == f"{package}.{prefix}{name}"
+                found[prefix + name] = {"id": id(value), "kind": "module", "is_own": is_own}
                 # Follow only real submodules: private modules import each other in circles.
-                if (
-                    not private
-                    or value.__name__.replace("tensorflow_core", "tensorflow") == f"{package}.{prefix}{name}"
-                ):
+                if is_own or not private:
                     pending.append((f"{prefix}{name}.", value, (*parents, module)))
             elif callable(value) and (not private or "keras" in (getattr(value, "__module__", None) or "")):
                 found[prefix + name] = {"id": id(value), "kind": "callable", "parameters": parameters(value)}
+                found[prefix + name]["is_own"] = getattr(value, "__module__", None) == module.__name__
     return found
 
 

@@ -14,9 +14,9 @@ from tf2migrate.facts.keras.keras_names import destination
 from tf2migrate.facts.models.keras_uses import keras_uses
 from tf2migrate.semantic.project import Project
 
-ROOTS = {"k": "keras", "t": "tensorflow.keras", "p": "tensorflow.python.keras"}
+ROOTS = {"e": "keras", "k": "keras", "t": "tensorflow.keras", "p": "tensorflow.python.keras"}
 ROWS = [line.split("\t") for line in Path(api.__file__).with_name("keras_names.tsv").read_text().splitlines()[1:]]
-OLD_PATHS = [f"{root}.{name}" for name, _, installs, _ in ROWS for letter, root in ROOTS.items() if letter in installs]
+OLD_PATHS = [f"{root}.{name}" for name, _, installs, *_ in ROWS for letter, root in ROOTS.items() if letter in installs]
 RESOLVE = """
 import json, pkgutil
 
@@ -77,3 +77,17 @@ def test_a_removed_name_stops_only_the_code_that_uses_it(project):
     """)
     assert [finding.message for finding in program.fix().remaining] == ["keras.utils.HDF5Matrix is gone"]
     assert program.run() == "1.0\n"
+
+
+def test_a_name_of_an_early_keras_is_removed_or_reported(project):
+    program = project("""
+        from keras.layers import Dense, Merge
+        from keras.models import Graph
+        from keras.utils.visualize_util import plot
+        from keras import initializations
+        print(Dense(1, init="ones").units, plot.__name__)
+        def old():
+            return initializations.normal((1,))
+    """)
+    assert {finding.message for finding in program.fix().remaining} == {"keras.initializations.normal is gone"}
+    assert program.run() == "1 plot_model\n"

@@ -135,3 +135,25 @@ def test_scikit_learns_keywords_are_renamed(project):
 )
 def test_a_real_number_or_a_real_array_is_left_alone(project, text):
     assert "TFM309" not in [found.code for found in project(f"{HEAD}{text}\n").check()]
+
+
+def test_a_project_for_keras_2_gets_the_fixes_for_its_other_libraries(project):
+    model = "import keras\nkeras.optimizers.SGD(lr=0.1)\n"
+    program = project({"model.py": model, "main.py": "import numpy as np\nprint(np.int(2.5))\n"})
+    program.fix("model.py")
+    program.fix()
+    assert program.run() == "2\n"
+
+
+def test_one_drawn_element_is_stored_as_a_number(project):
+    program = project("""
+        import numpy as np
+        import tensorflow.compat.v1 as tf
+        last, rows = np.mod(np.arange(4), 3)[-2:], [0, 0]
+        for i, old in enumerate(last):
+            last[i] = np.random.choice([7], 1)
+            rows[i] = np.random.choice([7], 1)
+        print(last, rows[0].shape)
+    """)
+    program.fix()
+    assert program.run() == "[7 7] (1,)\n"

@@ -11,6 +11,7 @@ from tf2migrate.api.table import Table, prefixes
 
 
 class Api(Enum):
+    EARLY = "e"  # keras 1.2, 2.0 or 2.1, and not 2.2.4
     OLD_STANDALONE = "k"  # keras 2.2.4
     OLD_TF = "t"  # tf.keras of 1.15
     OLD_PRIVATE = "p"  # tensorflow.python.keras of 1.15
@@ -27,6 +28,7 @@ class Entry(NamedTuple):
     is_module: bool
     installs: str
     home: str | None  # the public name of the same thing
+    source: str = ""  # where tf_keras.src has it, if that is under another name
 
     def is_in(self, *apis: Api) -> bool:
         return any(api.value in self.installs for api in apis)
@@ -45,8 +47,8 @@ def exact(name: str) -> Entry | None:
     row = NAMES.get(name) if name else None
     if row is None:
         return None if name else _ROOT
-    kind, installs, home = row
-    return Entry(name, kind == "module", installs, {"=": name, "-": None}.get(home, home))
+    kind, installs, home, *source = row
+    return Entry(name, kind == "module", installs, {"=": name, "-": None}.get(home, home), *source)
 
 
 @cache

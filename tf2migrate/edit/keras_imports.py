@@ -134,7 +134,7 @@ def _whole_move(statement: ast.stmt, targets: dict[ast.alias, str]) -> str | Non
     """The one module that all of a `from` import's names move to, unchanged."""
     if not isinstance(statement, ast.ImportFrom) or len(targets) != len(statement.names):
         return None
-    packages = {target.rpartition(".")[0] for target in targets.values()}
+    packages = {target if alias.name == "*" else target.rpartition(".")[0] for alias, target in targets.items()}
     same_names = all(target.endswith(f".{alias.name}") or alias.name == "*" for alias, target in targets.items())
     return packages.pop() if same_names and len(packages) == 1 else None
 

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from tf2migrate.facts.era.dialect import has_tf1_code
+from tf2migrate.facts.era.dialect import has_old_code, has_tf1_code
 from tf2migrate.rule import Stage
 from tf2migrate.run import originals
 from tf2migrate.run.file_jobs import Load, fix_file
@@ -30,7 +30,7 @@ def left_waiting(migration: Migration) -> Path | None:
     others = set(discover([settings.root], settings.root, settings.exclude)) - selection.project.selected
     after = Project(settings, selection.files, changed)
     near = [path for path in selection.connected_to([*changed, *selection.earlier]) if path in others]
-    if others and has_tf1_code(selection.project) and not has_tf1_code(after):
+    if others and any(has(selection.project) and not has(after) for has in (has_tf1_code, has_old_code)):
         near += sorted(others.difference(near))
     rules = [rule for rule in enabled_rules(settings) if rule.stage < Stage.NATIVE]
 

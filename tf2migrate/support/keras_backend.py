@@ -10,6 +10,8 @@ from typing import Any
 import tensorflow as tf
 
 __all__ = [
+    "_BACKEND",
+    "_get_available_gpus",
     "batch_dot",
     "binary_crossentropy",
     "categorical_crossentropy",
@@ -24,10 +26,15 @@ __all__ = [
     "sparse_categorical_crossentropy",
 ]
 
+_BACKEND = "tensorflow"
 identity = tf.identity
 is_tensor = tf.is_tensor
 logsumexp = tf.reduce_logsumexp
 slice = tf.slice
+
+
+def _get_available_gpus() -> list[str]:
+    return [device.name for device in tf.config.list_logical_devices("GPU")]
 
 
 def get_variable_shape(x: tf.Tensor) -> tuple[int | None, ...]:

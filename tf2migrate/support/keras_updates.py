@@ -1,6 +1,5 @@
 """Standalone Keras 2.2's optimizers, as bases for those that write `get_updates`. For Keras 2 in graph mode."""
 
-from collections.abc import Callable
 from typing import Any
 
 import tensorflow.compat.v1 as tf
@@ -16,7 +15,6 @@ __all__ = [
     "Nadam",
     "Optimizer",
     "RMSprop",
-    "legacy_get_updates_support",
 ]
 
 _old: Any = private("optimizers.optimizer_v1")
@@ -60,13 +58,3 @@ class RMSprop(Optimizer, _old.RMSprop): ...
 
 
 class SGD(Optimizer, _old.SGD): ...
-
-
-def legacy_get_updates_support(get_updates: Callable[..., Any]) -> Callable[..., Any]:
-    """Lets `get_updates(loss, params)` also be called as Keras 1's `get_updates(params, constraints, loss)`."""
-
-    def either(self: Any, *args: Any, **kwargs: Any) -> Any:
-        kwargs.pop("constraints", None)
-        return get_updates(self, *((args[2], args[0]) if len(args) == 3 else args), **kwargs)
-
-    return either

@@ -17,6 +17,10 @@ _EXPLANATIONS = (
         "NumPy no longer turns a one-element array into a number by itself. Use .item(), or index it.",
     ),
     (
+        r"number, not 'Series'|required, not Series",
+        "pandas no longer turns a Series of one element into a number by itself. Use .item().",
+    ),
+    (
         r"Python integer (-?\d+) out of bounds for (\w+)",
         "NumPy 2 no longer widens {1} to hold a Python integer such as {0}. Convert the array with .astype(int) first.",
     ),

@@ -6,7 +6,7 @@ import ast
 from pathlib import Path
 
 from tf2migrate.facts.era import evidence
-from tf2migrate.facts.era.marks import Dialect, marks_in, work_in
+from tf2migrate.facts.era.marks import Dialect, keras2_parts, marks_in, work_in
 from tf2migrate.facts.era.programs import Verdict, computes, era_of, may_run_today, overruled, shown_by
 from tf2migrate.facts.graphs import mode
 from tf2migrate.facts.models.keras_graph import stays_eager
@@ -15,7 +15,7 @@ from tf2migrate.semantic.project import Project
 from tf2migrate.semantic.reach import holders_of, runs, scripts_of
 
 __all__ = [
-    "Dialect", "dialect_of", "has_tf1_code", "is_being_migrated", "must_stay_eager",
+    "Dialect", "dialect_of", "has_old_code", "has_tf1_code", "is_being_migrated", "must_stay_eager",
     "needs_graph_switch", "runs_eagerly", "runs_in_graph", "verdict_at", "verdict_of",
 ]  # fmt: skip
 
@@ -84,8 +84,13 @@ def _depends_on(project: Project, script: Path, path: Path) -> bool:
 
 
 def is_being_migrated(module: Module) -> bool:
-    """Whether any of the project is TF1 code, or was before an earlier fix."""
-    return dialect_of(module) in (Dialect.TF1, Dialect.COMPAT) or has_tf1_code(module.project)
+    """Whether any of the project is code for TF1 or Keras 2, or was before an earlier fix."""
+    return dialect_of(module) in (Dialect.TF1, Dialect.COMPAT) or has_old_code(module.project)
+
+
+def has_old_code(project: Project) -> bool:
+    files = project.graph.files
+    return has_tf1_code(project) or project.memo(has_old_code, lambda: any(keras2_parts(project, f) for f in files))
 
 
 def has_tf1_code(project: Project) -> bool:

@@ -23,7 +23,7 @@ from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, own_attributes, self_class
 
-_OLD = (Api.OLD_STANDALONE, Api.OLD_TF, Api.OLD_PRIVATE)
+_OLD = (Api.EARLY, Api.OLD_STANDALONE, Api.OLD_TF, Api.OLD_PRIVATE)
 _KERAS3_OF = {STANDALONE: Api.KERAS3, TF_KERAS: Api.KERAS3_TF}
 _TF1_ONLY = ("backend.get_session", "backend.set_session", "layers.CuDNNGRU", "layers.CuDNNLSTM")
 
@@ -94,11 +94,11 @@ def _tf1_marks(module: Module, uses: list[Use]) -> Iterator[ast.AST]:
 
 
 def _standalone_marks(module: Module, uses: list[Use]) -> Iterator[ast.AST]:
-    """The module layout of Keras 2.2, the last standalone Keras made for TF1. No supported release has it."""
+    """Names and modules that ended with Keras 2.2, the last standalone Keras made for TF1."""
     standalone = [use for use in uses if use.root == STANDALONE]
     for use in standalone:
         entry = keras_table.lookup(use.name)
-        if entry and entry.is_in(Api.OLD_STANDALONE) and not keras_table.is_public(entry.name):
+        if entry and entry.is_in(Api.EARLY, Api.OLD_STANDALONE) and not keras_table.is_public(entry.name):
             yield use.node
     if standalone:
         calls = module.method_calls("predict_classes")

@@ -61,11 +61,17 @@ def _forced_phase(module: Module) -> Cause | None:
     """Eagerly, `fit` and `predict` choose the phase themselves, whatever was set."""
     for call in keras_calls(module, "backend.set_learning_phase"):
         phase = constant(module, argument(call, "value", 0))
-        is_overruled = (phase == 0 and trains(module)) or (phase == 1 and module.method_calls("predict", "evaluate"))
+        is_overruled = (phase == 0 and trains(module)) or (phase == 1 and _infers(module))
         is_only_one = len(keras_calls(module, "backend.set_learning_phase")) == 1
         if is_overruled and is_only_one and dialect_of(module) is not Dialect.TF2 and not runs_eagerly(module):
             return Cause(call, "K.set_learning_phase", "holds for fit and predict only in graph mode")
     return None
+
+
+def _infers(module: Module) -> bool:
+    fits = module.method_calls("fit", "fit_generator")
+    validates = any((keyword.arg or "").startswith("validation_") for call in fits for keyword in call.keywords)
+    return validates or bool(module.method_calls("predict", "evaluate", "predict_generator", "evaluate_generator"))
 
 
 def first_cause(module: Module) -> Cause | None:

@@ -14,6 +14,7 @@ from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.syntax import position
 from tf2migrate.semantic.values import argument, constant, dotted, targets, value_of
 
@@ -35,6 +36,7 @@ def model_causes(module: Module) -> Iterator[Cause]:
     yield from _symbolic_tensors(module)
     yield from _attributes(module)
     yield from _feeding(module)
+    yield from _distributed_over_time(module)
     yield from _shared_metrics(module)
     yield from _unfreezing(module)
     yield from _subclasses(module)
@@ -145,6 +147,24 @@ def _has_length(module: Module, data: ast.expr) -> bool:
     made = [origin for _, origin in origins(module, data) if isinstance(origin, ast.Call)]
     flows = any(isinstance(call.func, ast.Attribute) and call.func.attr.startswith("flow") for call in made)
     return flows or any(home.endswith(("Sequence", "Generator")) for home in keras_models.classes_of(module, data))
+
+
+def _distributed_over_time(module: Module) -> Iterator[Cause]:
+    """Once Keras 3 has met two lengths, its TimeDistributed takes as many steps as the batch has rows."""
+    for call in keras_calls(module, "layers.TimeDistributed")[:1]:
+        is_fed_by_batch = written_for_keras2(module) or program_says(module, ".train_on_batch(", "def __getitem__")
+        if is_fed_by_batch and program_has(module, _takes_any_length, "None", "Embedding"):
+            yield Cause(call, "TimeDistributed over sequences of any length", "gives wrong results on Keras 3")
+
+
+def _takes_any_length(module: Module) -> bool:
+    shapes = [argument(call, "shape", 0) for call in keras_calls(module, "Input", "layers.Input")]
+    shapes += [keyword.value for keyword in module.nodes(ast.keyword) if keyword.arg == "input_shape"]
+    lengths = [size for shape in filter(None, shapes) for size in getattr(value_of(module, shape), "elts", [])[:1]]
+    tables = () if shapes else keras_calls(module, "layers.Embedding")
+    return any(constant(module, size, ...) is None for size in lengths) or any(
+        not argument(call, "input_length") for call in tables
+    )
 
 
 def _shared_metrics(module: Module) -> Iterator[Cause]:

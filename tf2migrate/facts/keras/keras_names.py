@@ -8,6 +8,7 @@ from tf2migrate.api import keras_table, support_modules
 from tf2migrate.api.keras_table import Api
 from tf2migrate.api.support_modules import PACKAGE
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
+from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.models.keras_uses import KERAS2, PRIVATE, STANDALONE, TF_KERAS, V1_KERAS, Use, keras_uses
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import V1
@@ -20,15 +21,19 @@ DIM_ORDERING = tuple(
     for verb in ("", "set_")
 )
 # The support modules that offer what Keras lost, by the start of the old name, and whether they need Keras 2.
-_STAND_INS = {
-    "backend": ("keras_backend", False),
-    "engine.saving": ("keras_saving", True),
-    "engine.topology": ("keras_saving", True),
-    "legacy.interfaces": ("keras_updates", True),
-    "saving.hdf5_format": ("keras_saving", True),
-    "utils": ("keras_devices", False),
-    "wrappers.scikit_learn": ("keras_sklearn", False),
-}
+_STAND_INS = (
+    ("backend", "keras_backend", False),
+    ("engine.saving", "keras_saving", True),
+    ("engine.topology", "keras_saving", True),
+    ("layers", "keras_recurrent", True),
+    ("legacy.interfaces", "keras_interfaces", False),
+    ("legacy.layers", "keras_recurrent", True),
+    ("saving.hdf5_format", "keras_saving", True),
+    ("utils", "keras_devices", False),
+    ("utils", "keras_kernels", False),
+    ("wrappers.scikit_learn", "keras_sklearn", False),
+)
+_WHOLE_STAND_INS = ("engine.saving", "legacy.interfaces", "wrappers.scikit_learn")
 _BACKEND_IMPORTS = {
     **dict.fromkeys(("control_flow_ops", "functional_ops", "tensor_array_ops", "tf", "tf_ops"), V1),
     "ctc": f"{V1}.nn",
@@ -46,6 +51,8 @@ def destination(module: Module, use: Use, keras2: bool) -> str | None:
     if (entry is None or entry.home is None) and (stand_in := _stand_in(use, entry)):
         offered, needs_keras2 = stand_in
         return offered if keras2 or not needs_keras2 else None
+    if entry is None and use.root == STANDALONE and "__" not in use.name and written_for_keras2(module):
+        return None  # of a release that the table lacks
     if entry is None or use.root not in (STANDALONE, KERAS2, TF_KERAS, V1_KERAS, PRIVATE):
         return present
     rest = use.name.removeprefix(entry.name)
@@ -69,6 +76,8 @@ def source_name(module: Module, use: Use) -> str | None:
     """The name inside Keras 2's own source, for a helper that was never public."""
     entry = keras_table.lookup(use.name)
     package = STANDALONE if module.settings.target_version == "2.15" else KERAS2
+    if entry and entry.source:
+        return f"{package}.src.{entry.source}{use.name.removeprefix(entry.name)}"
     return f"{package}.src.{use.name}" if entry and entry.is_in(Api.KERAS2_SOURCE) else None
 
 
@@ -83,8 +92,8 @@ def _backends_own(use: Use) -> str | None:
 
 def _stand_in(use: Use, entry: keras_table.Entry | None) -> tuple[str, bool] | None:
     name = entry.name if entry else use.name
-    for start, (home, needs_keras2) in _STAND_INS.items():
-        if name == start and start in ("engine.saving", "wrappers.scikit_learn"):
+    for start, home, needs_keras2 in _STAND_INS:
+        if name == start and start in _WHOLE_STAND_INS:
             return f"{PACKAGE}.{home}", needs_keras2
         offered = f"{PACKAGE}.{home}.{name.rpartition('.')[2]}"
         if name.startswith(f"{start}.") and support_modules.offers(offered):

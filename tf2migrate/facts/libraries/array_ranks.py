@@ -35,7 +35,7 @@ _MATRICES = {
     *_names("tf1_support", "layers.fully_connected slim.fully_connected"),
 }
 _KEEP_RANK = {
-    *_names("numpy", "abs array asarray ceil clip exp floor log real round sign sqrt square"),
+    *_names("numpy", "abs array asarray ceil clip exp floor log mod real round sign sqrt square"),
     *_names("tensorflow", "Variable abs add cast constant exp identity multiply round sigmoid sqrt square subtract"),
     *_names("tensorflow.nn", "bias_add relu sigmoid softmax tanh"),
 }
@@ -59,6 +59,14 @@ def shape_rank(module: Module, call: ast.AST) -> int:
     shape = argument(call, *place) if place and isinstance(call, ast.Call) else None
     found = flow.sources(module, shape) if shape else None
     return min((_length(made) for _, made in found.sites), default=0) if found and found.complete else 0
+
+
+def has_one_element(module: Module, call: ast.AST) -> bool:
+    """For a call such as `np.random.choice(numbers, 1)`."""
+    place = _SHAPED.get(module.called(call) or "")
+    return (
+        isinstance(call, ast.Call) and place is not None and constant(module, argument(call, *place)) in (1, (1,), [1])
+    )
 
 
 def _length(shape: ast.AST) -> int:
@@ -123,6 +131,8 @@ def _of_function(made: Value, name: str) -> Hashable | Derived:
         return Rank(rank, is_tensor)
     if name in ("numpy.random.rand", "numpy.random.randn"):
         return Rank(sum(not isinstance(size, ast.Starred) for size in call.args)) if call.args else None
+    if name in ("numpy.arange", "numpy.linspace"):
+        return Rank(1)
     if name == "numpy.searchsorted" and call.args[1:]:
         return derived(partial(_shifted, 0), made.at(call.args[1]))
     if name in _KEEP_RANK and call.args:

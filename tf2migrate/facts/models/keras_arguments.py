@@ -68,6 +68,7 @@ _KERAS1_KEYWORDS = (
             **_WEIGHTED,
         },
     ),
+    (re.compile(r"utils\.to_categorical$"), {"nb_classes": "num_classes"}),
     (re.compile(r"(?:models\.)?Model$"), {"input": "inputs", "output": "outputs"}),
 )
 _KERAS2_KEYWORDS = {
