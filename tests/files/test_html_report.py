@@ -8,7 +8,7 @@ import pytest
 from tf2migrate.report.html.chart import line_chart
 from tf2migrate.verify.failure import Failure
 from tf2migrate.verify.page import verdict_page
-from tf2migrate.verify.result import Curve, Difference, Result
+from tf2migrate.verify.result import Curve, Difference, Drift, Result
 from tf2migrate.verify.tree import Spot
 
 MARKUP = "<img src=x onerror=alert(1)>{{ 7 * 7 }}"
@@ -80,7 +80,7 @@ def test_the_verdict_has_curves_drift_and_source_lines(project):
     result = Result("differs", "main.py", "2.22.0", reference="tf1", reference_tensorflow="1.15.5", notes=[MARKUP])
     result.differences = [Difference("weights", MARKUP, 2, "1 became 2", 1.0, spot)]
     result.loss = Curve("loss", [(1, 3.0, 3.0), (2, 2.0, math.nan), (3, 1.0, 2.5)])
-    result.drift = [(f"w{index}", [(1, 0.0), (2, index / 10)]) for index in range(8)]
+    result.drift = [Drift(f"w{index}", [(1, 0.0), (2, index / 10)]) for index in range(8)]
     text = Page(verdict_page(result)).text
     assert f"First at step 2, in variable {MARKUP}" in text
     assert f"edited by TFM201 1 a = 1 2 w = old() # {MARKUP} ran: w = new() 3 b = 2" in text

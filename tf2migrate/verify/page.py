@@ -34,14 +34,11 @@ def verdict_page(result: Result) -> str:
 def view_of(result: Result) -> View:
     points = result.loss.points if result.loss else []
     losses = [("original", [(step, old) for step, old, _ in points]), ("migrated", [(s, new) for s, _, new in points])]
-    drift = sorted(
-        (each for each in getattr(result, "drift", ()) if each[1]), key=lambda each: -max(map(_size, each[1]))
-    )
-    (_, (headline, _)), *summary = _words(result)
+    drift = sorted((each for each in result.drift if each.points), key=lambda each: -max(map(_size, each.points)))
     return View(
         result,
-        headline,
-        summary,
+        report.headline(result),
+        _summary(result),
         [(relation, spot, _lines_around(spot)) for relation, spot in _spots(result) if spot][:_MOST_EXCERPTS],
         line_chart(losses),
         line_chart(drift, logarithmic=True),
@@ -53,11 +50,11 @@ def _size(point: tuple[int, float]) -> float:
     return math.inf if math.isnan(point[1]) else point[1]
 
 
-def _words(result: Result) -> list[list[tuple[str, bool]]]:
+def _summary(result: Result) -> list[list[tuple[str, bool]]]:
     """Without what the page has a better form for."""
     failure = result.failure and result.failure._replace(spots=[])
     differences = [each._replace(spot=None, update=None, edited_inputs=()) for each in result.differences]
-    lines = report.as_lines(replace(result, failure=failure, differences=differences, loss=None, notes=[]))
+    _, *lines = report.as_lines(replace(result, failure=failure, differences=differences, loss=None, notes=[]))
     return [
         [(each, False) if isinstance(each, str) else (each[0], each[1] != "dim") for each in line] for line in lines
     ]

@@ -198,7 +198,7 @@ def _tensorflow(python: str, pins: dict[str, Pin], notes: list[str]) -> Iterator
     pin = next((pins[name] for name in TENSORFLOW if name in pins and pins[name].versions), None)
     release = next((release for release in releases if pin is None or pin.allows(release)), releases[0])
     if pin and not pin.allows(release):
-        notes.append(f"The project asks for {pin.package}{pin.versions}. The comparison needs 1.15, so it ran on that.")
+        notes.append(f"The project asks for {pin.package}{pin.versions}. The original ran on {release} instead.")
     yield Package("tensorflow", (f"tensorflow=={release}",), True)
     # TensorFlow 1.15 doesn't rule out the later releases of these that break it.
     yield Package("protobuf", ("protobuf<3.21",), True)
