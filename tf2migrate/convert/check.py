@@ -111,9 +111,7 @@ def _layer_gaps(
 
 def _first_result(layer: Any) -> Any:
     # A nested model's first node is its own graph.
-    return layer._inbound_nodes[-1 if isinstance(layer, keras.Model) and len(layer._inbound_nodes) == 2 else 0].outputs[
-        0
-    ]
+    return layer._inbound_nodes[isinstance(layer, keras.Model)].outputs[0]
 
 
 def _gap(where: str, expected: Any, found: Any, tolerance: float) -> Gap:

@@ -19,7 +19,7 @@ from tf2migrate.convert import check, patterns
 from tf2migrate.convert.graphs import ends, files, loading
 from tf2migrate.convert.graphs.ops import RANDOM
 from tf2migrate.convert.job import Job, Outcome, Refusal, first_line
-from tf2migrate.convert.locate import locate
+from tf2migrate.convert.locate import Files, locate
 from tf2migrate.convert.network import Network, shown_shape
 from tf2migrate.convert.samples import Failed, Sample
 from tf2migrate.convert.write.lowering import lower
@@ -45,34 +45,40 @@ def convert(job: Job) -> Outcome:
         if not keras.__version__.startswith("3."):
             raise Refusal(f"{sys.executable} has Keras {keras.__version__}; convert needs TensorFlow 2.16 or later")
         found = locate(job.model, job.weights)
-        if found.kind == "Keras":
-            if not importlib.util.find_spec("tf_keras"):
-                raise Refusal(
-                    f"the check runs the original on Keras 2; install it: {sys.executable} -m pip install tf-keras"
-                )
-            from tf2migrate.convert.keras_files import loading as keras_loading
-
-            read = keras_loading.load(found, job)
-        else:
-            read = files.read(found)
-        network, original, samples = _from_graph(read, job) if isinstance(read, files.Stored) else read
-        if network.name == "model" and found.kind != "SavedModel":
-            network.name = found.structure.name.partition(".")[0]
-        return _write_and_check(network, original, samples, job)
+        name = "model" if found.kind == "SavedModel" else found.structure.name.partition(".")[0]
+        return _from_keras(found, job) if found.kind == "Keras" else _from_graph(files.read(found), job, name)
     except (Refusal, UsageError) as refusal:
         return Outcome(2, list(refusal.args))
     except OSError as error:
         return Outcome(2, [str(error)])
 
 
-def _from_graph(stored: files.Stored, job: Job) -> tuple[Network, check.Original, list[Sample]]:
+def _from_keras(found: Files, job: Job) -> Outcome:
+    if not importlib.util.find_spec("tf_keras"):
+        raise Refusal(f"the check runs the original on Keras 2; install it: {sys.executable} -m pip install tf-keras")
+    from tf2migrate.convert.keras_files.loading import KerasFile
+    from tf2migrate.convert.keras_files.translation import NoEquivalent
+
+    file = KerasFile(found, job)
+    try:
+        outcome = _write_and_check(*file.as_layers(), job)
+        if outcome.status == 0:
+            return outcome
+        reason = "The same layers give other results on Keras 3"
+    except NoEquivalent as lack:
+        reason = str(lack)
+    return _from_graph(*file.as_graph(reason), "model")
+
+
+def _from_graph(stored: files.Stored, job: Job, name: str) -> Outcome:
     loaded = loading.load(stored, job)
     network = loaded.network
+    network.name = name
     if any(network.each(*RANDOM)):
         network.note("The model draws random numbers. For the check, both models got the same fixed ones.")
     patterns.recognise(network)
     ends.require_convertible(stored, loaded.outputs, loaded.cuts, lower(network))
-    return network, loaded.original, loaded.samples
+    return _write_and_check(network, loaded.original, loaded.samples, job)
 
 
 def _write_and_check(network: Network, original: check.Original, samples: list[Sample], job: Job) -> Outcome:

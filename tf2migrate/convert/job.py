@@ -14,6 +14,7 @@ class Job:
     weights: str | None = None
     sample: str | None = None
     trusted: bool = False
+    custom: str | None = None
 
 
 @dataclass
@@ -30,6 +31,6 @@ def first_line(error: BaseException) -> str:
     """The gist of an error of TensorFlow's or Keras's, which run to pages."""
     lines = [line.strip() for line in str(getattr(error, "message", error)).splitlines() if line.strip()]
     if len(lines) > 1 and lines[0].startswith(("Graph execution error", "Exception encountered", "in user code")):
-        causes = [line for line in lines[1:] if not line.startswith(("File ", "[[", "•", "Arguments rec", "Detected"))]
-        lines = causes or lines
+        frames = ("File ", "[[", "•", "Arguments rec", "Detected", "Node: ", "Call arg")
+        lines = [line for line in lines[1:] if not line.startswith(frames)] or lines
     return (lines[0] if lines else type(error).__name__).replace("\x1b[1m", "").replace("\x1b[0m", "")[:300]

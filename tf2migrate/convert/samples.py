@@ -123,7 +123,10 @@ def _draw(random: Any, expected: Expected, shape: tuple[int, ...], length: int) 
         lengths = np.asarray(random.integers(1, length + 1, shape), expected.dtype)
         lengths.flat[0] = length
         return lengths
-    return np.asarray(random.integers(0, 256 if expected.dtype == "uint8" else expected.limit, shape), expected.dtype)
+    values = np.asarray(random.integers(0, 256 if expected.dtype == "uint8" else expected.limit, shape), expected.dtype)
+    if expected.is_index and values.ndim > 1 and values.shape[1] > 2:
+        values[-1, -2:] = 0  # padding, which a model may mask
+    return values
 
 
 def _fits(array: Any, shape: Shape | None) -> bool:

@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--python", metavar="PY", help="the interpreter that has TensorFlow 2 and Keras 3 (default: this one)")
     add("--timeout", type=float, default=_DEFAULT_TIMEOUT, metavar="SECONDS", help="(default: %(default)s)")
     add("--trust", action="store_true", help="run code that the file holds: Lambda layers, and ops that read files")
+    add("--custom", metavar="FILE.py", help="your definitions of a Keras file's custom layers and functions")
     add("--force", action="store_true", help="replace the two files if they exist")
 
 
@@ -40,7 +41,8 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     folder.require_room(args.to, args.force)
     python = find_tf2(args.python or settings.python)
     with process.interrupted_by_termination(), folder.staging(args.to) as staged:
-        job = Job(args.model, str(staged), args.inputs, args.outputs, args.weights, args.sample, args.trust)
+        files = {"weights": args.weights, "sample": args.sample, "custom": args.custom}
+        job = Job(args.model, str(staged), args.inputs, args.outputs, trusted=args.trust, **files)
         outcome = _in_child(job, python.path, args.timeout)
         if outcome.status == 0:
             folder.require_room(args.to, args.force)

@@ -9,7 +9,15 @@ import tensorflow as tf
 
 from tf2migrate.convert.graphs.excerpt import End, needed, shape_of
 from tf2migrate.convert.graphs.files import Stored
-from tf2migrate.convert.graphs.ops import NodeDef, data_inputs, ends_pipeline, obstacle, output_types, split_name
+from tf2migrate.convert.graphs.ops import (
+    VARIABLES,
+    NodeDef,
+    data_inputs,
+    ends_pipeline,
+    obstacle,
+    output_types,
+    split_name,
+)
 from tf2migrate.convert.job import Refusal
 from tf2migrate.convert.network import shown_shape
 
@@ -53,6 +61,15 @@ def infer_outputs(stored: Stored) -> list[End]:
     if stated:
         return [end for end in stated if _dtype(stored, end) != tf.string] or stated
     found = _candidates(stored)
+    if stored.checkpoint:
+        # One that needs all the weights of the others is the end, and they are views of its inside.
+        weights = [
+            {node.name for node in needed(stored, [end])[0] if node.op in VARIABLES} for end in found[:_MOST_LISTED]
+        ]
+        whole = [
+            end for end, own in zip(found, weights, strict=False) if sum(not other < own for other in weights) == 1
+        ]
+        found = whole if len(found) <= _MOST_LISTED and len(whole) == 1 else found
     # Freezing keeps only what its author named, but a checkpoint has all that the program ever made.
     if len(found) == 1 or (found and not _has_training(stored) and stored.checkpoint is None):
         return found

@@ -138,7 +138,7 @@ def _choose_branch(network: Network, node: Node, inference: Inference) -> None:
     if side is None:
         return
     taken, other = branches if side else branches[::-1]
-    if other.op == "Dropout" and other.node.inputs[0] is taken:
+    if other.op == "Dropout" and any(f["x"] is taken for f in matches(other.node.inputs[0], ["x", ("Mul", "x", 1)])):
         redefine(node.output, "Dropout", [taken], **other.node.attrs | {"context": node.attrs["context"]})
         node.output.node.name = other.node.name
     elif (found := match(other, _NOISE)) and found["x"] is taken and found["deviation"].scalar:

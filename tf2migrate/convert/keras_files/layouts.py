@@ -1,5 +1,6 @@
 """Brings an old layout to the form that Keras 2's last release reads, and cuts it at the user's outputs."""
 
+import re
 from typing import Any
 
 from tf2migrate.convert.job import Refusal
@@ -30,6 +31,11 @@ def modernise(layout: dict[str, Any]) -> None:
                 value.get("config", {}).pop("dtype", None)  # an argument that only tf.keras 1.x had
     if keras1.is_keras1(layout):
         keras1.upgrade(layout)
+
+
+def is_standalone(layout: dict[str, Any]) -> bool:
+    """Keras 2.4 became tf.keras, whose versions had ended in "-tf"."""
+    return bool(re.fullmatch(r"1\..*|2\.[0-3]\.\d+", str(layout.get("keras_version", "1.0"))))
 
 
 def cut(layout: dict[str, Any], outputs: list[str]) -> None:

@@ -1,8 +1,11 @@
 """Loads a Keras 1 or 2 file on Keras 2, which is the original that the result is checked against."""
 
 import copy
+import runpy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import tensorflow as tf
@@ -11,13 +14,21 @@ import tf_keras
 from tf2migrate.convert import samples
 from tf2migrate.convert.graphs import files
 from tf2migrate.convert.job import Job, Refusal, first_line
-from tf2migrate.convert.keras_files import layouts, reading, screening
-from tf2migrate.convert.keras_files.translation import NoEquivalent, translate
+from tf2migrate.convert.keras_files import lambdas, layouts, reading, screening
+from tf2migrate.convert.keras_files.translation import translate
 from tf2migrate.convert.locate import Files
 from tf2migrate.convert.network import Network, Tensor
 
 # Keras 2.1's MobileNet asked its users to pass this one.
 _CUSTOM = {"relu6": tf.nn.relu6}
+
+
+class Bidirectional(tf_keras.layers.Bidirectional):
+    """That of standalone Keras, which repeats its last output at masked steps where tf.keras puts out zeros."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.forward_layer.zero_output_for_mask = self.backward_layer.zero_output_for_mask = False
 
 
 class OriginalModel:
@@ -38,55 +49,79 @@ class OriginalModel:
             raise samples.Failed(error) from None
 
 
-def load(found: Files, job: Job) -> tuple[Network, OriginalModel, list[samples.Sample]] | files.Stored:
-    """The network of layers, or the model's graph if Keras 3 lacks one of them."""
-    if job.inputs:
-        raise Refusal("a Keras file names its own inputs; leave out --inputs")
-    layout = reading.read_layout(found)
-    try:
-        layouts.modernise(layout)
-        if job.outputs:
-            layouts.cut(layout, job.outputs)
-        screening.screen(layout, job.trusted)
-        model = _built(layout, job)
-    except (ValueError, TypeError, KeyError, IndexError, AttributeError, NameError, AssertionError) as error:
-        raise Refusal(f"Keras 2 can't build the model in {found.structure}: {first_line(error)}") from None
-    notes = []
-    if reading.load_weights(model, found.weights or found.structure, by_name=bool(job.outputs)) and _flip_kernels(
-        model
-    ):
-        notes.append("Theano wrote these weights, so the kernels of convolutions were flipped for TensorFlow.")
-    if not all(layer.trainable for layer in model.submodules if getattr(layer, "weights", None)):
-        notes.append("Some layers were frozen in the file. All are trainable now.")
-    tensors: dict[str, Any] = {}
-    try:
-        network = translate(model, tensors)
-    except NoEquivalent as reason:
-        stored = _as_graph(layout, model, found, job)
-        stored.notes = [*notes, f"{reason}, so the model was converted from its graph, without regularizers."]
-        return stored
-    network.notes = notes
-    original = OriginalModel(model, tensors)
-    network.nodes()
-    takes = [
-        samples.Expected(t.node.name, t.dtype, t.shape, _limit(t), is_index=_limit(t) != 2) for t in network.inputs
-    ]
-    given = samples.read_sample(job.sample, takes) if job.sample else None
-    return network, original, [sample for sample, _ in samples.trials(takes, given, original.predict)]
+class KerasFile:
+    def __init__(self, found: Files, job: Job) -> None:
+        if job.inputs:
+            raise Refusal("a Keras file names its own inputs; leave out --inputs")
+        self._path, self._job, self._notes = found.structure, job, []
+        self._layout, self._custom = reading.read_layout(found), _CUSTOM | _definitions(job.custom)
+        try:
+            layouts.modernise(self._layout)
+            if job.outputs:
+                layouts.cut(self._layout, job.outputs)
+            screening.screen(self._layout, job.trusted, self._custom)
+            lambdas.revive(self._layout, self._custom)
+            self._model = model = self._built()
+        except (ValueError, TypeError, KeyError, IndexError, AttributeError, NameError, AssertionError) as error:
+            raise Refusal(f"Keras 2 can't build the model in {self._path}: {first_line(error)}") from None
+        if reading.load_weights(model, found.weights or self._path, by_name=bool(job.outputs)) and _flip_kernels(model):
+            self._notes.append("Theano wrote these weights, so the kernels of convolutions were flipped.")
+        if not all(layer.trainable for layer in model.submodules if getattr(layer, "weights", None)):
+            self._notes.append("Some layers were frozen in the file. All are trainable now.")
+
+    def as_layers(self) -> tuple[Network, OriginalModel, list[samples.Sample]]:
+        """Raises NoEquivalent if Keras 3 lacks one of them."""
+        tensors: dict[str, Any] = {}
+        network = translate(self._model, tensors)
+        network.notes = list(self._notes)
+        original = OriginalModel(self._model, tensors)
+        network.nodes()
+        takes = [samples.Expected(t.node.name, t.dtype, t.shape, _limit(t), _limit(t) != 2) for t in network.inputs]
+        given = samples.read_sample(self._job.sample, takes) if self._job.sample else None
+        return network, original, [sample for sample, _ in samples.trials(takes, given, original.predict)]
+
+    def as_graph(self, reason: str) -> tuple[files.Stored, Job]:
+        """The model's graph, and the job that names its ends."""
+        run_steps = tf_keras.src.backend.rnn
+        tf.compat.v1.disable_control_flow_v2()
+        try:
+            # Keras 2 overwrites outputs that it won't return, which a TF1 loop forbids.
+            every_output = lambda *args, **options: run_steps(*args, **options | {"return_all_outputs": True})  # noqa: E731
+            with tf.Graph().as_default() as graph, mock.patch.object(tf_keras.src.backend, "rnn", every_output):
+                twin = self._built()
+        finally:
+            tf.compat.v1.enable_control_flow_v2()
+        stored = files.of_graph(graph.as_graph_def(add_shapes=True), self._path)
+        stored.values |= {new.op.name: old.numpy() for old, new in zip(self._model.weights, twin.weights, strict=True)}
+        stored.notes = [*self._notes, f"{reason}, so the model was converted from its graph, without regularizers."]
+        ends = ((twin.input_names, twin.inputs), (twin.output_names, twin.outputs))
+        inputs, outputs = ({name: tensor.name for name, tensor in zip(*side, strict=True)} for side in ends)
+        stored.signatures["predict"] = inputs, outputs
+        return stored, replace(self._job, inputs=list(inputs.values()), outputs=list(outputs.values()))
+
+    def _built(self) -> Any:
+        job = self._job
+        custom = {"Bidirectional": Bidirectional} if layouts.is_standalone(self._layout) else {}
+        model = tf_keras.models.model_from_config(copy.deepcopy(self._layout), custom_objects=custom | self._custom)
+        if not isinstance(model, tf_keras.Model):
+            raise ValueError("it is a layer, not a model")
+        if not model.inputs:
+            if not job.sample:
+                raise Refusal("the model's input has no stated shape; pass an example with --sample FILE.npz")
+            [example] = samples.read_sample(job.sample, [samples.Expected("input", "float32", None)])
+            model.build((None, *example.shape[1:]))
+        if len(job.outputs) > 1 and isinstance(model, tf_keras.Sequential):
+            return tf_keras.Model(model.inputs, [model.get_layer(name).output for name in job.outputs], name=model.name)
+        return model
 
 
-def _built(layout: dict[str, Any], job: Job) -> Any:
-    model = tf_keras.models.model_from_config(copy.deepcopy(layout), custom_objects=_CUSTOM)
-    if not isinstance(model, tf_keras.Model):
-        raise ValueError("it is a layer, not a model")
-    if not model.inputs:
-        if not job.sample:
-            raise Refusal("the model's input has no stated shape; pass an example with --sample FILE.npz")
-        [example] = samples.read_sample(job.sample, [samples.Expected("input", "float32", None)])
-        model.build((None, *example.shape[1:]))
-    if len(job.outputs) > 1 and isinstance(model, tf_keras.Sequential):
-        return tf_keras.Model(model.inputs, [model.get_layer(name).output for name in job.outputs], name=model.name)
-    return model
+def _definitions(path: str | None) -> dict[str, Any]:
+    try:
+        return (
+            {name: value for name, value in runpy.run_path(path).items() if not name.startswith("__")} if path else {}
+        )
+    except Exception as error:
+        raise Refusal(f"{path} does not run: {type(error).__name__}: {first_line(error)}") from None
 
 
 def _flip_kernels(model: Any) -> bool:
@@ -108,19 +143,3 @@ def _limit(tensor: Tensor) -> int:
             layer.body.nodes()
             return _limit(layer.body.inputs[node.inputs.index(tensor)])
     return 2
-
-
-def _as_graph(layout: dict[str, Any], model: Any, found: Files, job: Job) -> files.Stored:
-    tf.compat.v1.disable_control_flow_v2()
-    try:
-        with tf.Graph().as_default() as graph:
-            twin = _built(layout, job)
-    finally:
-        tf.compat.v1.enable_control_flow_v2()
-    stored = files.of_graph(graph.as_graph_def(add_shapes=True), found.structure)
-    stored.values |= {new.op.name: old.numpy() for old, new in zip(model.weights, twin.weights, strict=True)}
-    ends = ((twin.input_names, twin.inputs), (twin.output_names, twin.outputs))
-    inputs, outputs = ({name: tensor.name for name, tensor in zip(*side, strict=True)} for side in ends)
-    stored.signatures["predict"] = inputs, outputs
-    job.inputs, job.outputs = list(inputs.values()), list(outputs.values())
-    return stored

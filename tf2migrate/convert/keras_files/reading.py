@@ -16,10 +16,10 @@ from tf2migrate.convert.locate import Files, is_hdf5
 def read_layout(files: Files) -> dict[str, Any]:
     path = files.structure
     if path.suffix == ".json" and not is_hdf5(path):
-        text = path.read_bytes()
+        text, version = path.read_bytes(), None
     else:
         with _opened(path) as file:
-            text = file.attrs.get("model_config")
+            text, version = file.attrs.get("model_config"), file.attrs.get("keras_version")
         beside = path.with_name(path.stem.removesuffix("weights").rstrip("._-") + ".json")
         if text is None and not beside.is_file():
             raise Refusal(f"{path} holds only weights; convert the model's .json file, with --weights {path}")
@@ -30,6 +30,10 @@ def read_layout(files: Files) -> dict[str, Any]:
         raise Refusal(f"{path} does not hold a Keras model's layout, or is cut short") from None
     if not (isinstance(layout, dict) and "class_name" in layout and isinstance(layout.get("config"), dict | list)):
         raise Refusal(f"{path} does not hold the layout of a Keras 1 or 2 model")
+    if version is not None:
+        layout.setdefault("keras_version", version.decode() if isinstance(version, bytes) else str(version))
+    if str(layout.get("keras_version")).startswith("3."):
+        raise Refusal(f"Keras 3 wrote {path}, so it needs no conversion")
     return layout
 
 

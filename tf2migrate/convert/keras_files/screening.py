@@ -1,7 +1,7 @@
 """Refuses a layout that would run code, before Keras sees it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import tensorflow as tf
@@ -23,8 +23,9 @@ _BUILT_INS = (tf_keras.layers, tf_keras.initializers, tf_keras.regularizers, tf_
 _READ_FILES = ("TextVectorization", "StringLookup", "IntegerLookup")  # a vocabulary may be a path
 
 
-def screen(layout: dict[str, Any], trusted: bool) -> None:
-    problems = [(each, why) for each in objects(layout) if (why := _problem(each, trusted))]
+def screen(layout: dict[str, Any], trusted: bool, custom: Container[str]) -> None:
+    """`custom` are the names that the user has defined."""
+    problems = [(each, why) for each in objects(layout) if (why := _problem(each, trusted, custom))]
     if not problems:
         return
     lines = [f"  {_name(each)} ({each['class_name']}) {why}" for each, why in problems]
@@ -45,13 +46,15 @@ def layers_of(model: dict[str, Any]) -> list[dict[str, Any]]:
     return model["config"] if isinstance(model["config"], list) else model["config"]["layers"]
 
 
-def _problem(item: dict[str, Any], trusted: bool) -> str | None:
+def _problem(item: dict[str, Any], trusted: bool, custom: Container[str]) -> str | None:
     kind, config = item["class_name"], item.get("config")
     # With these, Keras would import a module that the file names.
     item.pop("module", None)
     item.pop("registered_name", None)
+    if kind in custom:
+        return None
     if kind == "Lambda":
-        return None if trusted else "holds Python code, which runs only with --trust"
+        return None if trusted or _name(item) in custom else "holds Python code, which runs only with --trust"
     if kind == "TensorFlowOpLayer":
         node = json_format.ParseDict(config["node_def"], tf.compat.v1.NodeDef())  # type: ignore[index]
         return obstacle(node, trusted)
@@ -61,7 +64,7 @@ def _problem(item: dict[str, Any], trusted: bool) -> str | None:
         return "looks up a vocabulary"
     if kind in (*MODELS, *_PLAIN_DATA) or any(isinstance(getattr(home, kind, None), type) for home in _BUILT_INS):
         return None
-    return "is a custom class, whose code is not in the file"
+    return "is a custom class, whose code is not in the file; see --custom"
 
 
 def _name(item: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """A Keras 2 model as a network of the Keras 3 layers that do the same."""
 
 import inspect
+from dataclasses import replace
 from typing import Any
 
 import keras
@@ -79,8 +80,16 @@ def _layer(old: Any) -> Layer:
     if isinstance(old, tf_keras.Model):
         return Layer("Model", scope=old.name, body=translate(old, {}), is_named=True)
     kind = type(old).__name__
+    if kind == "TimeDistributed" and type(old.layer) is tf_keras.layers.Dense:  # which acts on the last axis anyway
+        return replace(_layer(old.layer), scope=old.name)
     new = getattr(keras.layers, kind, None)
-    if new is None or kind in ("Lambda", "Normalization", "MultiHeadAttention") or kind.startswith("Random"):
+    is_custom = kind != "Bidirectional" and type(old) is not getattr(tf_keras.layers, kind, None)
+    if (
+        new is None
+        or (is_custom and not type(old).__module__.startswith("tf_keras."))
+        or kind in ("Lambda", "Normalization", "MultiHeadAttention")
+        or kind.startswith("Random")
+    ):
         raise NoEquivalent(f"Keras 3 has no layer like {old.name} ({kind})")
     takes = {name: each for home in reversed(new.__mro__) for name, each in _parameters(home).items()}
     took = {name: each for home in reversed(type(old).__mro__) for name, each in _parameters(home).items()}
@@ -98,6 +107,11 @@ def _layer(old: Any) -> Layer:
             args.append((list(_parameters(new)).index(name), _value(old, key, value)))
         elif not _is_default(old, key, _value(old, key, value), takes[name].default):
             options[name] = _value(old, key, value)
+    is_masked = any(
+        getattr(x, "_keras_mask", None) is not None for node in old._inbound_nodes for x in node.keras_inputs
+    )
+    if kind == "Bidirectional" and is_masked and old.return_sequences and not old.forward_layer.zero_output_for_mask:
+        kind = "RepeatingBidirectional"
     weights = {str(place): Parameter(value) for place, value in enumerate(_weights(old))}
     return Layer(kind, tuple(value for _, value in sorted(args)), options, weights, old.name, is_named=True)
 

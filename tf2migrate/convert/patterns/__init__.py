@@ -28,6 +28,7 @@ _PATTERNS = (
     recurrent_layers.layers,
     normalization.fused,
     normalization.spelled_out,
+    normalization.unit_length,
     convolutions.convolutions,
     convolutions.transposed,
     convolutions.separable,

@@ -79,6 +79,7 @@ def prelu(network: Network) -> None:
         if first == 1:
             weights = {"alpha": changed(slope, lambda value, shape=shape: value.reshape(shape))}  # type: ignore[misc]
             if layer := claim(network, Layer("PReLU", (), {"shared_axes": shared} if shared else {}, weights)):
+                layer.scope = layer.scope or "prelu"
                 call(layer, [found["x"]], node.output)
 
 

@@ -21,6 +21,7 @@ _GRU = [
     ("Add", ("Mul", "z", "h"), ("Mul", ("Sub", 1, "z"), "g")),
     ("Add", ("Mul", ("Sub", 1, "not_z"), "h"), ("Mul", "not_z", "g")),
 ]
+_SLICED = {"Split": 1, "SplitV": 0, "StridedSlice": 0, "Slice": 0}  # which input each op cuts
 _GATES = ("sigmoid", "hard_sigmoid")
 
 
@@ -133,13 +134,21 @@ def _plain(result: Tensor, states: set[Tensor] | None) -> Iterator[Step | None]:
 
 
 def _gates(gates: list[Tensor], candidate: int | None = None) -> tuple[list[Linear], dict[str, Any]] | None:
-    activations = [each for each in map(applied, gates) if each]
-    names = {name for place, (name, _) in enumerate(activations) if place != candidate}
-    if len(activations) < len(gates) or len(names) != 1 or not names <= set(_GATES):
+    found = [each for each in map(_gate, gates) if each]
+    names = {name for place, (name, _) in enumerate(found) if place != candidate}
+    if len(found) < len(gates) or len(names) != 1 or not names <= set(_GATES):
         return None
-    forms = [form for _, total in activations if (form := linear(total)) and form.terms]
-    options = {"activation": "tanh" if candidate is None else activations[candidate][0]}
-    return (forms, options | {"recurrent_activation": names.pop()}) if len(forms) == len(gates) else None
+    activation = "tanh" if candidate is None else found[candidate][0]
+    return [form for _, form in found], {"activation": activation, "recurrent_activation": names.pop()}
+
+
+def _gate(gate: Tensor) -> tuple[str, Linear] | None:
+    """Gates are split apart before their activation, or after it."""
+    place = _SLICED.get(gate.op)
+    activation = applied(gate if place is None else gate.node.inputs[place])
+    form = linear(activation[1]) if activation else None
+    form = form if place is None else _columns(gate, form)
+    return (activation[0], form) if activation and form and form.terms else None
 
 
 def _hidden(form: Linear, c: Tensor | None, states: set[Tensor] | None) -> Tensor | None:
@@ -185,8 +194,11 @@ def linear(tensor: Tensor) -> Linear | None:
         return sum(parts[1:], parts[0]) if len(parts) == len(node.inputs) else None
     if node.op == "MatMul" and not node.attrs["transpose_a"] and (kernel := parameter(node.inputs[1])):
         return _product(node.inputs[0], kernel.value.T if node.attrs["transpose_b"] else kernel.value, kernel.roots)
-    place = {"Split": 1, "SplitV": 0, "StridedSlice": 0, "Slice": 0}.get(node.op)
-    whole = None if place is None else linear(node.inputs[place])
+    return _columns(tensor, linear(node.inputs[_SLICED[node.op]])) if node.op in _SLICED else None
+
+
+def _columns(tensor: Tensor, whole: Linear | None) -> Linear | None:
+    node, place = tensor.node, _SLICED[tensor.op]
     if whole is None or not whole.terms or any(t.value is None for i, t in enumerate(node.inputs) if i != place):
         return None
     try:  # which columns the op takes, if it leaves the rows alone

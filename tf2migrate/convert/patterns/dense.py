@@ -27,13 +27,14 @@ def embeddings(network: Network) -> None:
 
 
 def dense(network: Network) -> None:
+    data = network.computed_from("Placeholder")
     for node in outside_loops(network, "MatMul", "BatchMatMul"):
         x, kernel = node.inputs[0], parameter(node.inputs[1])
         if kernel is None or kernel.value.ndim != 2 or node.attrs.get("transpose_a") or node.attrs.get("adj_x"):
             continue
         if node.attrs.get("transpose_b") or node.attrs.get("adj_y"):
             kernel = changed(kernel, np.transpose)
-        if x.op == "Const" or not x.shape or x.shape[-1] is None:
+        if node not in data or not x.shape or x.shape[-1] is None:
             continue
         layer = claim(network, Layer("Dense", kernel.value.shape[1:], {"use_bias": False}, {"kernel": kernel}))
         if layer:
@@ -42,7 +43,7 @@ def dense(network: Network) -> None:
 
 
 def on_last_axis(network: Network) -> None:
-    """TF1 flattens the leading axes around a matmul or softmax. Keras needs no such detour."""
+    """TF1 flattens the leading axes around a matmul, softmax or normalization. Keras needs no such detour."""
     for node in outside_loops(network, "Reshape"):
         chain, x = [], node.inputs[0]
         while _works_on_last_axis(x.node) and network.only_user(x):
@@ -60,7 +61,11 @@ def on_last_axis(network: Network) -> None:
 
 
 def _works_on_last_axis(node: Node) -> bool:
-    return node.op == "Activation" or (node.op == "Layer" and node.attrs["layer"].kind == "Dense")
+    layer = node.attrs.get("layer") if node.op == "Layer" else None
+    is_on_last = (
+        layer and layer.kind in ("Dense", "BatchNormalization", "LayerNormalization") and "axis" not in layer.options
+    )
+    return bool(is_on_last) or node.op == "Activation"
 
 
 def biases(network: Network) -> None:

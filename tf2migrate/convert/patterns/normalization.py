@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tf2migrate.convert.matching import Found, axes_of, beneath, match, matches
+from tf2migrate.convert.matching import Found, axes_of, beneath, is_filled_with, match, matches
 from tf2migrate.convert.network import Layer, Network, Node, Parameter, Tensor, call
 from tf2migrate.convert.patterns.dense import fold_vector, following_vector
 from tf2migrate.convert.patterns.weights import claim, is_trained, outside_loops, parameter, per_channel
@@ -26,6 +26,15 @@ _KERAS_EPSILON, _KERAS_MOMENTUM = 1e-3, 0.99
 
 
 def fused(network: Network) -> None:
+    for node in outside_loops(network, "Reshape"):  # Keras 2's layer normalization takes each row for a channel
+        found = match(
+            node.output, ("Reshape", ("norm=FusedBatchNorm", ("rows=Reshape", "x", "_"), "one", "zero", "_", "_"), "_")
+        )
+        if found and is_filled_with(found["one"], 1) and is_filled_with(found["zero"], 0):
+            attrs, x, rows = found["norm"].node.attrs, found["x"], found["rows"].dims
+            is_by_row = attrs["is_training"] and attrs["data_format"] == "NCHW" and x.dims == node.output.dims
+            if is_by_row and rows[:1] + rows[2:] == [1, x.dims[-1], 1]:
+                _call(network, node, x, "Layer", -1, attrs["epsilon"], None, None)
     for node in outside_loops(network, "FusedBatchNorm"):
         x, *vectors = node.inputs
         gamma, beta, mean, variance = map(parameter, vectors)
@@ -50,6 +59,19 @@ def spelled_out(network: Network) -> None:
         for found in matches(node.output, _FORMS):
             if found["epsilon"].scalar is not None and found["x"].shape and _spelled_out(network, node, found):
                 break
+
+
+def unit_length(network: Network) -> None:
+    """Keras guards against zero with its own epsilon, which matters only for a vector that is nearly zero."""
+    data = network.computed_from("Placeholder")
+    for node in outside_loops(network, "Mul"):
+        found = match(node.output, ("Mul", "x", ("Rsqrt", ("Maximum", ("sum=Sum", ("Square", "x"), "axes"), "least"))))
+        axes = found and axes_of(found["axes"], found["x"])
+        if not (found and axes and len(axes) == 1 and axes[0] and found["sum"].node.attrs["keep_dims"]):
+            continue
+        if (found["least"].scalar or 1) < 1e-9 and node in data:
+            options = {} if axes[0] + 1 == found["x"].rank else {"axis": axes[0]}
+            call(Layer("UnitNormalization", (), options), [found["x"]], node.output)
 
 
 def scales_and_offsets(network: Network) -> None:

@@ -155,8 +155,9 @@ def _mask(loop: _Loop, x: Tensor) -> Tensor | None:
         result = make("SequenceMask", [mask, x], shape, "bool")
     else:
         result = swapped(mask)
-        if found := match(mask, ("Transpose", ("ExpandDims", "mask", "_"), "_")):
-            result = found["mask"]
+        swap = ("Transpose", [("ExpandDims", "mask", "_"), "mask"], "_")
+        if (found := match(mask, [swap, ("reverse=ReverseV2", swap, 0)])) and found["mask"].rank == 2:
+            result = make("ReverseV2", [found["mask"], constant([1])], shape) if "reverse" in found else found["mask"]
         elif mask.rank == 3:
             result = make("Squeeze", [result], shape, squeeze_dims=[2])
     loop.sequences[mask] = result

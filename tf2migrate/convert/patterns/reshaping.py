@@ -3,7 +3,7 @@
 import numpy as np
 
 from tf2migrate.convert.matching import beneath, match
-from tf2migrate.convert.network import Layer, Network, Node, Tensor, call
+from tf2migrate.convert.network import Code, Layer, Network, Node, Tensor, call
 from tf2migrate.convert.patterns.weights import outside_loops
 from tf2migrate.convert.patterns.windows import short
 
@@ -40,7 +40,9 @@ def rescaling(network: Network) -> None:
                 offset += number if user.op == "Add" else -number
             x = user.output
         if x is not start:
-            layer = Layer("Rescaling", (scale,), {"offset": offset} if offset else {}, scope="rescaling")
+            divisor = round(1 / scale, 6) or 1
+            shown = Code(f"1 / {divisor:.10g}") if len(repr(scale)) > 10 and 1 / divisor == scale else scale
+            layer = Layer("Rescaling", (shown,), {"offset": offset} if offset else {}, scope="rescaling")
             call(layer, [source if start.dtype == "float32" else start], x)
 
 

@@ -52,7 +52,16 @@ class WeightOf(layers.Wrapper):
         return tuple(self.settings["shape"])
 
     def get_config(self):
+        keras.saving.serialize_keras_object(self.layer)  # Keras marks a layer as shared when it sees it again
         return super().get_config() | self.settings
+''',
+    "RepeatingBidirectional": '''
+class RepeatingBidirectional(layers.Bidirectional):
+    """Repeats its last output at masked steps, as standalone Keras did. Keras 3 puts out zeros."""
+
+    def __init__(self, layer, **kwargs):
+        super().__init__(layer, **kwargs)
+        self.forward_layer.zero_output_for_mask = self.backward_layer.zero_output_for_mask = False
 ''',
     "BatchStatisticsNormalization": '''
 class BatchStatisticsNormalization(layers.BatchNormalization):

@@ -6,7 +6,7 @@ from typing import Any
 
 from tf2migrate.convert.network import Code, Layer, Network, Node, Tensor
 from tf2migrate.convert.write import keras_ops
-from tf2migrate.convert.write.naming import layer_names, variable_for
+from tf2migrate.convert.write.naming import layer_names, op_names, variable_for
 from tf2migrate.convert.write.text import Names, called, harmless, literal
 
 _DEEPEST_NESTING = 3
@@ -20,7 +20,8 @@ class Function:
         self._variables = Names({*reserved, "x"})
         self._calls = network.calls()
         names = Names()
-        self.input_names = [names.new(harmless(tensor.node.name) or "input") for tensor in network.inputs]
+        ops, wanted = op_names(network), [harmless(tensor.node.name) or "input" for tensor in network.inputs]
+        self.input_names = [names.new(name + "_input" * (name.rstrip("_0123456789") in ops)) for name in wanted]
         self.layer_names = layer_names(network, list(self._calls), names)
         self._made: dict[Layer, Code] = {}
         self._values: dict[Tensor, Code] = {}

@@ -1,5 +1,7 @@
 """Leaves a network with only what `build_model` can hold: inputs, calls of layers, `keras.ops` and small constants."""
 
+import sys
+
 import numpy as np
 
 from tf2migrate.convert.evaluation import is_pure
@@ -52,7 +54,7 @@ def _hold_constants(network: Network) -> dict[str, str]:
         else:
             typed = () if tensor.dtype == "float32" else (tensor.dtype,)
             layer = Layer("Constant", (value.shape, *typed), {}, {"value": Parameter(value)})
-        call(layer, network.inputs[:1], tensor)
+        call(layer, network.inputs[:1], tensor).position = sys.maxsize  # written just before its use
     return problems
 
 

@@ -4,10 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from tf2migrate.convert.network import Layer, Network
+from tf2migrate.convert.network import Code, Layer, Network
+from tf2migrate.convert.write import keras_ops
 from tf2migrate.convert.write.text import Names, harmless, snake_case
 
 _LONGEST_VARIABLE = 28
+_OPERATORS = {
+    "Sub": "subtract",
+    "Mul": "multiply",
+    "RealDiv": "true_divide divide",
+    "BiasAdd": "add",
+    "Neg": "negative",
+}
+_OPERATORS |= {"FloorDiv": "floor_divide", "FloorMod": "mod", "Abs": "absolute"}
+_OPERATORS |= dict.fromkeys(("StridedSlice", "Slice", "Item"), "get_item")
 
 
 def layer_names(network: Network, layers: Sequence[Layer], names: Names) -> dict[Layer, str]:
@@ -16,15 +26,24 @@ def layer_names(network: Network, layers: Sequence[Layer], names: Names) -> dict
     crowd = Counter("/".join(parts[:end]) for parts in scopes for end in range(1, len(parts) + 1))
     ends = zip(network.outputs, network.output_names, strict=False)
     last = {tensor.node.attrs.get("layer"): name for tensor, name in ends}
-    found = {}
+    found, ops = {}, op_names(network)
     for layer in sorted(layers, key=lambda each: not each.weights):
         scope, _, op = layer.scope.rpartition("/")
         wanted = layer.scope
         if not layer.weights and not layer.is_named:
             is_alone = scope and crowd[scope] == 1 and (op[:1].isupper() or op.startswith(("add", "concat", "mul")))
             wanted = last.get(layer) or (scope if is_alone else f"{scope}/{snake_case(op)}")
-        found[layer] = names.new(harmless(wanted) or snake_case(layer.kind))
+        wanted = harmless(wanted) or snake_case(layer.kind)
+        found[layer] = names.new(wanted + "_layer" * (re.sub(r"_\d+$", "", wanted) in ops))
     return found
+
+
+def op_names(network: Network) -> set[str]:
+    """Keras names each op after its kind and a running number, and no layer of the model may have that name."""
+    nodes = [node for node in network.nodes() if node.op not in ("Layer", "Placeholder", "Const")]
+    texts = [keras_ops.expression(node, [Code("x")] * len(node.inputs)) or "" for node in nodes]
+    named = {name for text in texts for name in re.findall(r"ops\.(\w+)", text)}
+    return named | {name for node in nodes for name in _OPERATORS.get(node.op, snake_case(node.op)).split()}
 
 
 def variable_for(name: str) -> str:

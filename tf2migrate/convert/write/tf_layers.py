@@ -1,6 +1,7 @@
 """A small layer around a TensorFlow op, with the arithmetic on shapes that it needs, or around a whole loop."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import tensorflow as tf
@@ -8,6 +9,7 @@ import tensorflow as tf
 from tf2migrate.convert.evaluation import op_arguments
 from tf2migrate.convert.graphs.control_flow import loop_parts
 from tf2migrate.convert.graphs.ops import RANDOM, definition
+from tf2migrate.convert.matching import beneath
 from tf2migrate.convert.network import Code, Node, Tensor
 from tf2migrate.convert.write.operators import Operation, operation
 from tf2migrate.convert.write.text import Names, called, literal, snake_case
@@ -19,6 +21,7 @@ _SAME = (
     "Tanh Tile Transpose ZerosLike ExpandDims BroadcastTo Pad GatherNd"
 )
 _POSITIONAL = {op: snake_case(op) for op in _SAME.split()} | {"SelectV2": "where", "ReverseV2": "reverse"}
+_POSITIONAL |= {"Select": "compat.v1.where"}
 _POSITIONAL |= {"Relu": "nn.relu", "Softmax": "nn.softmax", "Log": "math.log", "Rsqrt": "math.rsqrt"}
 DRAWS = dict(zip(RANDOM, ("uniform", "normal", "truncated_normal"), strict=True))
 _RESIZES = {"ResizeBilinear": "bilinear", "ResizeNearestNeighbor": "nearest_neighbor", "ResizeBicubic": "bicubic"}
@@ -53,8 +56,8 @@ def can_write(node: Node) -> bool:
 def method(inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> list[str]:
     """The lines of a `call` that computes the outputs from the inputs."""
     names = Names(RESERVED)
-    usual = "xyz" if len(inputs) <= 3 else ["x"] * len(inputs)
-    body = _Body({tensor: names.variable(name) for tensor, name in zip(inputs, usual, strict=False)}, names)
+    letters = chain("xyz", repeat("x"))
+    body = _Body({tensor: names.variable(_role(tensor) or next(letters)) for tensor in inputs}, names)
     results = [body.tensor(tensor) for tensor in outputs]
     for place, tensor in enumerate(outputs):
         if tensor.shape and (tensor.is_measured or tensor.op in ("While", "ArrayStack")):
@@ -65,6 +68,11 @@ def method(inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> list[str]:
     return [f"def call({', '.join(['self', *parameters, *flag])}):", *_indented(lines)]
 
 
+def _role(tensor: Tensor) -> str | None:
+    layer = tensor.node.attrs.get("layer")
+    return layer.scope.rpartition("/")[2][-20:] if layer and layer.kind in ("Weight", "Constant", "WeightOf") else None
+
+
 class _Body:
     def __init__(self, known: dict[Tensor, Code], names: Names) -> None:
         self.known, self.names = known, names
@@ -73,7 +81,11 @@ class _Body:
     def tensor(self, tensor: Tensor) -> Code:
         """As `value`, where a plain number or list won't do."""
         is_plain = tensor.op == "Const" and tensor not in self.known
-        return called("tf.constant", tensor.node.attrs["value"], tensor.dtype) if is_plain else self.value(tensor)
+        if not is_plain:
+            return self.value(tensor)
+        value = tensor.node.attrs["value"]
+        is_implied = value.size and tensor.dtype in ("float32", "int32", "bool")
+        return called("tf.constant", value, *(() if is_implied else (tensor.dtype,)))
 
     def value(self, tensor: Tensor) -> Code:
         node = tensor.node
@@ -87,7 +99,8 @@ class _Body:
             return self.known[tensor]
         text = self._expression(node)
         is_list = _returns_list(node)
-        if not is_list and len(tensor.users) <= 1 and (len(text) <= _LONGEST_NESTED or not tensor.users):
+        is_size = beneath(tensor, "StridedSlice").op == "Shape"
+        if not is_list and (len(tensor.users) <= 1 or is_size) and (len(text) <= _LONGEST_NESTED or not tensor.users):
             return text
         targets = [self.names.variable(node.name.rpartition("/")[2] or node.op) for _ in node.outputs]
         self.known |= {each: name for each, name in zip(node.outputs, targets, strict=True) if each.node is node}
