@@ -77,7 +77,7 @@ def widest_gap(
 
 def inner_gap(model: Any, network: Network, program: Program, original: Original, sample: Sample) -> Gap | None:
     """An output that saturates, as a softmax does, can hide a fault. So some layers before it are compared too."""
-    nodes = [node for node in _comparable(network) if node.output not in network.outputs]
+    nodes = [calls for calls in _comparable(network) if calls[0].output not in network.outputs]
     chosen = nodes[:: -max(1, len(nodes) // _LAYERS_SAMPLED)]
     return next((gap for gap in _layer_gaps(model, chosen, program, original, sample, _INNER_TOLERANCE)), None)
 
@@ -86,32 +86,29 @@ def first_gap(model: Any, network: Network, program: Program, original: Original
     return next(_layer_gaps(model, _comparable(network), program, original, sample, TOLERANCE), None)
 
 
-def _comparable(network: Network) -> list[Node]:
-    firsts = [nodes[0] for nodes in network.calls().values()]
+def _comparable(network: Network) -> list[list[Node]]:
+    """The calls of each layer whose first result the original computes too."""
+    results = [(calls, calls[0].output, layer.is_named) for layer, calls in network.calls().items()]
     return [
-        node
-        for node in firsts
-        if node.output.name and node.output.is_float and (node.output.sizes or node.attrs["layer"].is_named)
+        calls for calls, tensor, is_keras in results if tensor.name and tensor.is_float and (tensor.sizes or is_keras)
     ]
 
 
 def _layer_gaps(
-    model: Any, nodes: list[Node], program: Program, original: Original, sample: Sample, tolerance: float
+    model: Any, nodes: list[list[Node]], program: Program, original: Original, sample: Sample, tolerance: float
 ) -> Iterator[Gap]:
     for start in range(0, len(nodes), _LAYERS_AT_ONCE):
         some = nodes[start : start + _LAYERS_AT_ONCE]
-        names = [program.layer_names[node.attrs["layer"]] for node in some]
+        names = [program.layer_names[calls[0].attrs["layer"]] for calls in some]
         # The model's own outputs keep every input connected.
-        results = [_first_result(model.get_layer(name)) for name in names] + model.outputs
+        results = [
+            model.get_layer(name)._inbound_nodes[-len(calls)].outputs[0]
+            for name, calls in zip(names, some, strict=True)
+        ] + model.outputs
         found = predict(keras.Model(model.input, results), sample)
-        expected = original.values(sample, [node.output.name or "" for node in some])
+        expected = original.values(sample, [calls[0].output.name or "" for calls in some])
         gaps = (_gap(*each, tolerance) for each in zip(names, expected, found, strict=False))
         yield from (gap for gap in gaps if gap.is_too_wide)
-
-
-def _first_result(layer: Any) -> Any:
-    # A nested model's first node is its own graph.
-    return layer._inbound_nodes[isinstance(layer, keras.Model)].outputs[0]
 
 
 def _gap(where: str, expected: Any, found: Any, tolerance: float) -> Gap:

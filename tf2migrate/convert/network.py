@@ -103,6 +103,7 @@ class Layer:
     scope: str = ""
     body: Network | None = None  # of a nested model
     source: list[str] = field(default_factory=list)  # the `call` method of a class that is written for it
+    passes_mask: bool = False
     is_named: bool = False  # the scope is the name that its author gave it
 
 
@@ -176,7 +177,7 @@ def ancestors(tensors: Iterable[Tensor], stop: Callable[[Node], bool] = lambda n
         elif node not in seen and not stop(node):
             seen.add(node)
             stack.append((node, True))
-            makers = sorted((tensor.node for tensor in node.inputs), key=lambda maker: -maker.position)
+            makers = sorted((tensor.node for tensor in reversed(node.inputs)), key=lambda maker: -maker.position)
             stack += [(maker, False) for maker in makers]
     return order
 

@@ -18,6 +18,8 @@ from tf2migrate.verify import process
 from tf2migrate.verify.interpreter import find_tf2
 
 _DEFAULT_TIMEOUT = 3600
+# Each model runs a few times only: oneDNN's caches, and large blocks that malloc keeps, would double the memory.
+_FRUGAL = {"TF_ENABLE_ONEDNN_OPTS": "0", "MALLOC_MMAP_THRESHOLD_": "131072"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +59,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
 def _in_child(job: Job, python: str, timeout: float) -> Outcome:
     asked, answer = Path(job.folder, "job.json"), Path(job.folder, "outcome.json")
     asked.write_text(json.dumps(asdict(job)), encoding="utf-8")
-    env = {name: value for name, value in os.environ.items() if name != "TF_USE_LEGACY_KERAS"}
+    env = _FRUGAL | {name: value for name, value in os.environ.items() if name != "TF_USE_LEGACY_KERAS"}
     # On a GPU, TensorFloat-32 would round more coarsely than the check allows.
     env |= {"KERAS_BACKEND": "tensorflow", "TF_CPP_MIN_LOG_LEVEL": "2", "NVIDIA_TF32_OVERRIDE": "0"}
     launcher = Path(convert.__file__).with_name("launch.py")

@@ -54,7 +54,7 @@ class Stored:
                 key, part = keys.get(name, (name, ""))
                 if not reader.has_tensor(key):
                     raise Refusal(f"the checkpoint {self.checkpoint} has no value for the variable {name}")
-                self.values[name] = np.asarray(reader.get_tensor(key))[_slices(part)]
+                self.values[name] = _aligned(np.asarray(reader.get_tensor(key))[_slices(part)])
         except (tf.errors.OpError, ValueError, RuntimeError, IndexError) as error:
             raise Refusal(f"the checkpoint {self.checkpoint} is damaged or incomplete: {first_line(error)}") from None
 
@@ -130,10 +130,16 @@ def _take_large_value(node: NodeDef, stored: Stored, path: Path) -> None:
         raise Refusal(f"{path} is damaged or too large: the constant {node.name} has the shape {tuple(shape)}")
     if size > _LARGEST_KEPT_IN_GRAPH:
         try:
-            stored.values[node.name] = tf.make_ndarray(tensor)
+            stored.values[node.name] = _aligned(tf.make_ndarray(tensor))
         except (ValueError, TypeError, KeyError):
             raise Refusal(f"{path} is damaged: the constant {node.name} does not fit its shape") from None
         del node.attr["value"]
+
+
+def _aligned(array: Any) -> Any:
+    """In memory of TensorFlow's own, which it can be fed without making a copy."""
+    with tf.device("CPU"):
+        return np.asarray(memoryview(tf.constant(array))) if array.dtype == np.float32 and array.ndim else array
 
 
 def _parse(path: Path, parsed: Any, what: str) -> Any:

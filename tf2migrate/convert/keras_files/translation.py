@@ -113,7 +113,9 @@ def _layer(old: Any) -> Layer:
     if kind == "Bidirectional" and is_masked and old.return_sequences and not old.forward_layer.zero_output_for_mask:
         kind = "RepeatingBidirectional"
     weights = {str(place): Parameter(value) for place, value in enumerate(_weights(old))}
-    return Layer(kind, tuple(value for _, value in sorted(args)), options, weights, old.name, is_named=True)
+    layer = Layer(kind, tuple(value for _, value in sorted(args)), options, weights, old.name, is_named=True)
+    layer.passes_mask = is_masked and getattr(old, "return_sequences", kind == "TimeDistributed")
+    return layer
 
 
 def _parameters(kind: type) -> dict[str, inspect.Parameter]:

@@ -11,6 +11,12 @@ def hard_sigmoid(x):
 def approximate_gelu(x):
     return ops.gelu(x, approximate=True)
 """,
+    "passing_mask": '''
+def passing_mask(layer):
+    """Keras 2's recurrent layers handed their mask on to later layers and the loss. Not every Keras 3 does."""
+    layer.supports_masking = True
+    return layer
+''',
     "Weight": '''
 class Weight(layers.Layer):
     """A weight of no standard layer. The input only gives it a place in the model."""

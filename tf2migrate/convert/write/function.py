@@ -122,7 +122,8 @@ class Function:
             if result.is_float and result.dtype != "float32" and not layer.source:
                 options["dtype"] = result.dtype
             options["name"] = self.layer_names[layer]
-        return called(self._maker(layer), *map(self._argument, layer.args), **options)
+        made = called(self._maker(layer), *map(self._argument, layer.args), **options)
+        return called("passing_mask", made) if layer.passes_mask else made
 
     def _argument(self, value: Any) -> Any:
         if isinstance(value, list):

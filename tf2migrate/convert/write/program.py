@@ -62,7 +62,11 @@ def write(network: Network, free_batch: bool = True) -> Program:
     network.name = harmless(network.name) or "model"
     add_function(network, "build_model")
     used = _words([line for block in blocks for line in block])
-    blocks[:0] = [[REGISTER, *text.strip().splitlines()] for name, text in DEFINITIONS.items() if name in used]
+    blocks[:0] = [
+        [REGISTER] * (name != "passing_mask") + text.strip().splitlines()
+        for name, text in DEFINITIONS.items()
+        if name in used
+    ]
     used = _words([line for block in blocks for line in block])
     modules = [name for name in ("layers", "ops") if name in used]
     imports = ["import keras", *(line for name, line in _IMPORTS.items() if name in used)]
