@@ -1,7 +1,7 @@
 """Indices are taken from a sparse matrix column first, and SciPy no longer sorts them that way."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from tf2migrate.facts.libraries.library_guards import will_break
@@ -32,7 +32,7 @@ def check(module: Module) -> Iterator[Finding]:
 def _is_read_column_first(module: Module, matrix: ast.AST) -> bool:
     member = module.parent(matrix)
     holder = module.parent(member) if isinstance(member, ast.Attribute) else None
-    items = getattr(holder, "elts", None) or getattr(holder, "args", ())
+    items: Sequence[ast.AST] = getattr(holder, "elts", None) or getattr(holder, "args", ())
     return [getattr(item, "attr", "") for item in items[:2]] == ["col", "row"] and items[0] is member
 
 

@@ -36,6 +36,7 @@ def test_every_source_of_chance_is_shared(compare, reference):
         np.random.seed(seed=None)
         mine = [random.random(), random.Random().random(), np.random.rand(), np.random.RandomState().rand()]
         mine += [np.random.default_rng().random(), list(set("the alphabet")).index("a")]
+        assert list(np.argsort(np.arange(200) % 2)[:100]) == list(range(0, 200, 2))
         data = tf.data.Dataset.range(50).shuffle(20).repeat()
         data = data.map(lambda n: tf.cast(n, tf.float32) + tf.random_normal([]))
         draws = [

@@ -9,16 +9,18 @@ Modules that scripts with a Session share keep working: outside a model, each fu
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import inspect
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.training import moving_averages
 
-from .traced_files import SummaryWriter, checkpoints
+from .traced_files import SummaryWriter, checkpoints, freeze, write_graph
 from .traced_functions import needed_ops
 from .traced_graphs import Trace
 from .traced_libraries import minimize_with_scipy, start_queue_runners
@@ -32,20 +34,26 @@ __all__ = [
     "OptionalInput",
     "SparseInput",
     "SummaryWriter",
+    "build",
     "builder",
     "checkpoints",
     "compute_gradients",
     "current_model",
+    "freeze",
     "gradients",
     "initialize",
+    "initialize_local",
     "iterator",
     "minimize",
     "minimize_with_scipy",
-    "name_scope", "reset",
+    "name_scope",
+    "reset",
     "set_seed",
     "start_queue_runners",
     "step",
-]  # fmt: skip
+    "variable_scope",
+    "write_graph",
+]
 
 v1 = tf.compat.v1
 # Model code reads `shape[0].value`, and keys dictionaries by tensor. Neither needs a graph.
@@ -90,16 +98,26 @@ def builder(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if not tf.executing_eagerly():
-            return function(*args, **kwargs)
-        return current_model().build(function, *args, **kwargs)
+        return build(function, *args, **kwargs)
 
     return call
+
+
+def build(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Calls a function, or a model's class, as a `builder`."""
+    if not tf.executing_eagerly():
+        return function(*args, **kwargs)
+    return current_model().build(function, *args, **kwargs)
 
 
 def initialize(feed: Mapping[Any, Any] | None = None) -> None:
     """Gives the variables their initial values, and the optimizers a fresh state."""
     current_model().initialize(v1.global_variables(), flat_feed(feed))
+
+
+def initialize_local() -> None:
+    """Starts the local variables again, such as a metric's totals."""
+    current_model().initialize(v1.local_variables(), {})
 
 
 def iterator(dataset: Any) -> Any:
@@ -118,6 +136,20 @@ def name_scope(name: str | None, default_name: str | None = None, values: Any = 
     outer = tf.get_current_name_scope()
     whole = f"{outer}/{name or default_name}" if outer else name or default_name
     return tf.name_scope(current_model().first_trace.unique_name(whole) + "/")
+
+
+@contextlib.contextmanager
+def variable_scope(*args: Any, **kwargs: Any) -> Iterator[Any]:
+    """For a block that holds both builders and steps. Eagerly, TensorFlow's own always says that it reuses."""
+    if tf.executing_eagerly():
+        current_model()  # its scopes are the default ones from here on
+    given = dict(zip(inspect.signature(v1.variable_scope).parameters, args, strict=False)) | kwargs
+    outer = given.get("name_or_scope")
+    reuse = given.get("reuse") or (outer if isinstance(outer, v1.VariableScope) else v1.get_variable_scope()).reuse
+    with v1.variable_scope(*args, **kwargs) as scope:
+        if tf.executing_eagerly():
+            scope._reuse = reuse
+        yield scope
 
 
 def set_seed(seed: int | None) -> None:

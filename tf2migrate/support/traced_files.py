@@ -1,18 +1,18 @@
-"""The checkpoints and summaries of a `traced` model, in TF1's formats."""
+"""The checkpoints, summaries and graph files of a `traced` model, in TF1's formats."""
 
 from __future__ import annotations
 
-import functools
 import os
+import types
 from collections.abc import Mapping
 from typing import Any
 
 import tensorflow as tf
 
 from .checkpoints import Checkpoints
-from .traced_model import current_model
+from .traced_model import Model, current_model
 
-__all__ = ["SummaryWriter", "checkpoints"]
+__all__ = ["SummaryWriter", "checkpoints", "freeze", "write_graph"]
 
 v1 = tf.compat.v1
 
@@ -43,21 +43,8 @@ class _ModelCheckpoints(Checkpoints):
         return path
 
     def _write_meta_graph(self, path: str) -> None:
-        trace = self._model.first_trace
-        with tf.Graph().as_default() as graph:
-            copies = {variable.name: _graph_variable(name, variable) for name, variable in self._model.weights.items()}
-            inputs = {
-                inner.name: copies[outer._name].handle if outer.dtype == tf.resource else tf.constant(outer.numpy())
-                for outer, inner in trace.captures
-                if outer.dtype != tf.resource or getattr(outer, "_name", None) in copies
-            }
-            tf.import_graph_def(trace.as_graph_def(add_shapes=True), inputs, name="")
-            for key in (key for key in trace.collections if isinstance(key, str)):
-                for item in trace.get_collection(key):
-                    if isinstance(item, tf.Variable) and key != v1.GraphKeys.TRAINABLE_VARIABLES:
-                        graph.add_to_collection(key, copies[item.name])
-                    elif isinstance(item, (tf.Tensor, tf.Operation)) and item.graph is trace:
-                        graph.add_to_collection(key, graph.as_graph_element(item.name))
+        graph, copies = self._model.exported()
+        with graph.as_default():
             saver = v1.train.Saver({name: copies[variable.name] for name, variable in self._variables.items()})
             saver.export_meta_graph(path, strip_default_attrs=True)
 
@@ -66,9 +53,19 @@ class _ModelCheckpoints(Checkpoints):
         super().restore(save_path)
 
 
-def _graph_variable(name: str, like: tf.Variable) -> tf.Variable:
-    start = functools.partial(tf.zeros, like.shape, like.dtype)
-    return v1.Variable(start, like.trainable, collections=[], name=name + "/", use_resource=True)
+def write_graph(graph_or_graph_def: Any, *args: Any, **kwargs: Any) -> str:
+    """`tf.io.write_graph`, which also takes a model."""
+    is_model = isinstance(graph_or_graph_def, Model)
+    return tf.io.write_graph(graph_or_graph_def.as_graph_def() if is_model else graph_or_graph_def, *args, **kwargs)
+
+
+def freeze(sess: Model, *args: Any, **kwargs: Any) -> Any:
+    """`convert_variables_to_constants`, with a model in the Session's place."""
+
+    def values(names: list[str]) -> list[Any]:
+        return [sess.weights[name.rpartition(":")[0].removesuffix("/Read/ReadVariableOp")].numpy() for name in names]
+
+    return v1.graph_util.convert_variables_to_constants(types.SimpleNamespace(run=values), *args, **kwargs)
 
 
 class SummaryWriter(tf.compat.v1.summary.FileWriter):

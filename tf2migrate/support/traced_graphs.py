@@ -97,6 +97,7 @@ class Trace(func_graph.FuncGraph):
         self._repeats = self._lasting_repeats
         self.add_to_collection(variable_scope._VARSTORE_KEY, _Store(self))
         self.add_to_collection(variable_scope._VARSCOPESTORE_KEY, variable_scope._VariableScopeStore())
+        self.scopes.current_scope._reuse = False  # a scope that is made eagerly says AUTO_REUSE
         for key in func_graph.ALLOWLIST_COLLECTIONS:
             self.get_collection_ref(key)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -52,7 +53,8 @@ class Call:
         trace.scopes.current_scope, trace.scopes.variable_scopes_count = copy.copy(self._scope), dict(self._counts)
         trace.seed = self._seed
         with self._state.restored(trace.counterpart), trace.recording(self.name_scope, lasting):
-            return finish(self._function(*swapped(self._args, trace.counterpart), **self._kwargs))
+            kwargs = {name: swapped(value, trace.counterpart) for name, value in self._kwargs.items()}
+            return finish(self._function(*swapped(self._args, trace.counterpart), **kwargs))
 
 
 class Model(tf.Module):
@@ -88,7 +90,7 @@ class Model(tf.Module):
             _models.pop()
             default_collections(outer)
 
-    def build(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def build(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Traces the function, which makes its variables, and notes the call for the steps to trace again."""
         call, extent = Call(self, function, args, kwargs), self._extent()
         with self.first_trace.recording(call.name_scope):
@@ -141,6 +143,33 @@ class Model(tf.Module):
                 self._resources[identity] = function, function()[0]
         return self._resources[identity][1]
 
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        return self.exported()[0].as_graph_def(from_version, add_shapes)
+
+    def exported(self) -> tuple[tf.Graph, dict[str, tf.Variable]]:
+        """A TF1 graph of the model, for a file, and its variables by their names. Nothing runs in it."""
+        trace = self.first_trace
+        with tf.Graph().as_default() as graph:
+            copies = {variable.name: _graph_variable(name, variable) for name, variable in self.weights.items()}
+            inputs = {
+                inner.name: copies[outer._name].handle if outer.dtype == tf.resource else tf.constant(outer.numpy())
+                for outer, inner in trace.captures
+                if outer.dtype != tf.resource or getattr(outer, "_name", None) in copies
+            }
+            tf.import_graph_def(trace.as_graph_def(add_shapes=True), inputs, name="")
+            for key in (key for key in trace.collections if isinstance(key, str)):
+                for item in trace.get_collection(key):
+                    if isinstance(item, tf.Variable) and key != v1.GraphKeys.TRAINABLE_VARIABLES:
+                        graph.add_to_collection(key, copies[item.name])
+                    elif isinstance(item, (tf.Tensor, tf.Operation)) and item.graph is trace:
+                        graph.add_to_collection(key, graph.as_graph_element(item.name))
+        return graph, copies
+
     def _extent(self) -> tuple[int, ...]:
         """A builder that leaves this as it was has added nothing."""
         return self.first_trace.num_operations(), sum(map(len, self.first_trace._collections.values()))
+
+
+def _graph_variable(name: str, like: tf.Variable) -> tf.Variable:
+    start = functools.partial(tf.zeros, like.shape, like.dtype)
+    return v1.Variable(start, like.trainable, collections=[], name=name + "/", use_resource=True)

@@ -31,6 +31,7 @@ _WEAKER = (
     "The reference was the original on TensorFlow 2, not on TensorFlow 1. That is weaker evidence: it can't show what "
     "TensorFlow itself has changed. For the real thing, use --tf1."
 )
+_UNSHARED_CHANCE = "threads, the clock, the order of a set or of a Python 2 dict, or files outside the project"
 
 
 class _Run(NamedTuple):
@@ -233,7 +234,7 @@ def _why_not_compared(comparison: Comparison, old: Recording, new: Recording) ->
     if not comparison.values and not moved:
         return "the two programs have no step, and no computed value, to compare"
     if noise.drowns(comparison):
-        return "two runs of the original differ as much as these do (threads, the clock, or files outside the project?)"
+        return f"two runs of the original differ as much as these do ({_UNSHARED_CHANCE}?)"
     if "idle" in (old.ending, new.ending) and not comparison.steps and old.expects_training:
         return "no weight update was reached; a larger --steps lets the programs run longer"
     if new.ending == "idle" and new.updates < old.updates:

@@ -39,6 +39,8 @@ class _Finder:
     def __init__(self, plan: Plan, effects: Effects) -> None:
         self._plan, self._effects = plan, effects
         self.also_hosts: list[Unit] = []
+        asks_about_reuse = any(module.attributes("reuse") for module in plan.code.modules.values())
+        self._replaced_scopes = ["name_scope", *["variable_scope"] * asks_about_reuse]
 
     def search(self, module: Module, block: list[ast.stmt]) -> None:
         row: list[ast.stmt] = []
@@ -65,8 +67,9 @@ class _Finder:
     def _look_into(self, module: Module, statement: ast.stmt, effect: Effect) -> None:
         self.also_hosts += self._effects.alternatives(module, statement)
         for item in statement.items if isinstance(statement, ast.With) else ():
-            if vocabulary.called(module, item.context_expr) == "name_scope" and self._plan.covers(module, item):
-                self._plan.rename(module, item.context_expr.func, f"{TRACED}.name_scope", suits_sessions=True)  # type: ignore[attr-defined]
+            scope = vocabulary.called(module, item.context_expr)
+            if scope in self._replaced_scopes and self._plan.covers(module, item):
+                self._plan.rename(module, item.context_expr.func, f"{TRACED}.{scope}", suits_sessions=True)  # type: ignore[attr-defined]
         if Effect.BUILDS not in effect:
             return
         blocks = [getattr(statement, name, []) for name in _BLOCKS] if not isinstance(statement, _DEFINITIONS) else []
@@ -95,10 +98,12 @@ class _Finder:
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("locals", "exec"):
                 plan.decline(module, node, "this reaches names that would move into a builder", "name them")
         plan.hosts.add(plan.code.unit(module, row[0]))
-        name = plan.fresh(module, *_names_for(row))
-        plan.change(
-            module, row[0], partial(_wrap, row, name, names_of(plan, self._effects, module, row)), suits_sessions=True
-        )
+        if len(row) == 1 and self._effects.is_one_plain_call(module, row[0]):
+            apply = partial(_build_in_place, row[0].value)  # type: ignore[attr-defined]
+        else:
+            name = plan.fresh(module, *_names_for(row), inside=module.function(row[0]))
+            apply = partial(_wrap, row, name, names_of(plan, self._effects, module, row))
+        plan.change(module, row[0], apply, suits_sessions=True)
 
 
 def _must_stay(module: Module, statement: ast.stmt) -> bool:
@@ -137,6 +142,24 @@ def _listed(names: list[str], margin: str) -> str:
     return "".join(["(", *(f"\n{margin}    {line.strip()}" for line in lines), f"\n{margin})"])
 
 
+def _build_in_place(call: ast.Call, edit: Editor) -> None:
+    """`Model(size)` becomes `traced.build(Model, size)`."""
+    text, (start, end) = edit.module.source.text, edit.module.span(call.func)
+    opened = text.index("(", end) + 1
+    separator = ("," if text[opened] == "\n" else ", ") if call.args or call.keywords else ""
+    edit.replace_range(start, opened, f"{edit.name(f'{TRACED}.build', call)}({text[start:end]}{separator}")
+
+
+def _only_passes_on(module: Module, row: list[ast.stmt], returned: list[str]) -> bool:
+    """Whether the row ends in `name = value`, and `name` is there only to be returned."""
+    match row[-1]:
+        case ast.Assign(targets=[ast.Name(id=name)]) if returned == [name] and module.text(row[-1]).startswith(
+            f"{name} = "
+        ):
+            return sum(getattr(node, "id", "") == name for statement in row for node in ast.walk(statement)) == 1
+    return False
+
+
 def _wrap(row: list[ast.stmt], name: str, names: Names, edit: Editor) -> None:
     module = edit.module
     scope, function = module.scope(row[0]), module.function(row[0])
@@ -152,7 +175,12 @@ def _wrap(row: list[ast.stmt], name: str, names: Names, edit: Editor) -> None:
         for each in names.shared
         if function and scope.owner(each) is scope and inside.issuperset(scope.bindings[each])
     ]
-    body += [markers.BODY, *[f"return {_listed(names.returned, '    ')}"] * bool(names.returned)]
+    body.append(markers.BODY)
+    if _only_passes_on(module, row, names.returned):
+        start = module.span(row[-1])[0]
+        edit.replace_range(start, module.source.text.index("=", start) + 1, "return")
+    elif names.returned:
+        body.append(f"return {_listed(names.returned, '    ')}")
     call = f"{name}({receiver})"
     if isinstance(row[-1], ast.Return):
         call = f"return {call}"

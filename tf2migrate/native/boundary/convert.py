@@ -76,7 +76,7 @@ class _Conversion:
         kept = {unit for live in others.values() for unit in live} - needed
         plan = Plan(code, {unit for unit in code.units if unit.module.path in used and unit not in kept})
         sessions = Sessions(plan)
-        steps = Steps(plan, find_runs(plan, sessions, self._tensors), sessions.has_graphs)
+        steps = Steps(plan, find_runs(plan, sessions, self._tensors), self._tensors, sessions.has_graphs)
         rewrites.plan_files(plan, sessions)
         rewrites.plan_libraries(plan)
         sessions.plan()

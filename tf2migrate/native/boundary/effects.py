@@ -12,6 +12,9 @@ from tf2migrate.native.boundary.project_code import Unit, installed_bases, own_n
 from tf2migrate.native.boundary.tensors import Tensors
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.values import dotted, has_star_arguments
+
+_ACTIVE = ast.Call | ast.GeneratorExp | ast.Lambda | ast.NamedExpr
 
 
 class Effect(Flag):
@@ -75,6 +78,19 @@ class Effects:
         mixed = (group for group in groups if Effect.ONCE in _joined(map(self.of_unit, group)))
         return [unit for group in mixed for unit in group if self.of_unit(unit) == Effect.BUILDS]
 
+    def is_one_plain_call(self, module: Module, statement: ast.stmt) -> bool:
+        """Whether all its building is one call of the project's own, whose arguments can be evaluated beforehand."""
+        call = getattr(statement, "value", None)
+        if not isinstance(statement, ast.Assign | ast.Expr | ast.Return) or not isinstance(call, ast.Call):
+            return False
+        parts = [*getattr(statement, "targets", ()), *_arguments(call)]
+        inner = [node for part in parts for node in ast.walk(part)]
+        # What a call or a generator gives may be used up by the first trace.
+        is_passive = not any(isinstance(node, _ACTIVE) or node in self._plan.taken for node in inner)
+        found, complete = flow.callees(module, call.func)
+        is_own = bool(dotted(call.func) and found and complete) and not has_star_arguments(call)
+        return is_own and is_passive and not any(self.of(module, part) for part in (*parts, call.func))
+
     def is_costly(self, module: Module, statement: ast.stmt) -> bool:
         """Whether it may load data, and has nothing to do with the model, so that it had better run once."""
         calls = [node for node in self.left_of(statement) if isinstance(node, ast.Call)]
@@ -125,8 +141,9 @@ class Effects:
             yield from self._code.functions_named(node.attr)
         if not isinstance(node, ast.Call) or node in self._plan.boundaries:
             return
-        callees = self._code.callees(module, node.func)
-        yield from callees
+        if module.called(node) == f"{TRACED}.build":
+            return
+        yield from self._code.callees(module, node.func)
         if vocabulary.called(module, node) == "app.run" or module.called(node) == "absl.app.run":
             yield from (unit for unit in self._code.functions_named("main") if unit.module is module)
         if module.qualname(node.func) not in (None, "functools.partial") or getattr(node.func, "id", "") == "map":

@@ -73,10 +73,15 @@ class Plan:
     def decline(self, module: Module, node: ast.AST, reason: str, advice: str) -> None:
         self.problems.append(Problem(self.code.unit(module, node), node, reason, advice))
 
-    def fresh(self, module: Module, *wishes: str, holder: ast.ClassDef | None = None) -> str:
-        """A name that the module doesn't use. A method's is also new to every object, and to its class's family."""
+    def fresh(
+        self, module: Module, *wishes: str, holder: ast.ClassDef | None = None, inside: ast.AST | None = None
+    ) -> str:
+        """A name that the module doesn't use. A method's is also new to every object, and to its class's family.
+
+        One that is used only `inside` a function, where it is defined, may come again in another.
+        """
         others = list(self.code.modules.values()) if holder else []
-        owners = [each for _, each in flow.lineage(module, holder)] if holder else [module.tree]
+        owners = [each for _, each in flow.lineage(module, holder)] if holder else [inside or module.tree]
 
         def is_free(name: str) -> bool:
             is_member = any(other.attributes(name) for other in others) or self.code.functions_named(name)

@@ -56,6 +56,10 @@ def plan_libraries(plan: Plan) -> None:
             plan.decline(module, call, "these queue runners are started with options", "remove them")
         plan.rename(module, call.func, f"{TRACED}.start_queue_runners")
         _drop_session(plan, module, call)
+    for names, new in ((vocabulary.GRAPH_WRITERS, "write_graph"), (vocabulary.FREEZERS, "freeze")):
+        for module, call in plan.calls(*names):
+            plan.boundaries.add(call)
+            plan.rename(module, call.func, f"{TRACED}.{new}", suits_sessions=new == "write_graph")
     for module, call in plan.calls("train.global_step"):
         if len(call.args) == 2:
             plan.change(module, call, partial(Editor.replace, node=call.func, new="int"))
@@ -148,7 +152,7 @@ def _graph_member(plan: Plan, module: Module, member: ast.Attribute) -> None:
         plan.boundaries.add(call)
     elif member.attr == "finalize" and call and module.parent(call) is statement:
         plan.erase(module, statement)
-    elif not plan.is_taken(module, member):
+    elif not plan.is_taken(module, member) and member.attr != "as_graph_def":
         reason = f"`.{member.attr}` of a graph {_NO_SUCH_MEMBER}"
         plan.decline(module, member, reason, "keep the tensors in variables, and use the functions of `tf`")
 

@@ -74,9 +74,16 @@ class Sessions:
             is_bound = argument(node, "graph", 1) and vocabulary.called(module, node) == "InteractiveSession"
             if argument(node, "target", 0) or is_bound or has_star_arguments(node):
                 plan.decline(module, node, "this Session has a target, or a default graph", "remove its arguments")
+        if vocabulary.called(module, call_receiving(module, node)) in vocabulary.FREEZERS:
+            self._name_the_model(module, node, node)
+            return True
         if not isinstance(holder, ast.Attribute):
             return False
         outer = module.parent(holder)
+        is_written = vocabulary.called(module, call_receiving(module, holder)) in vocabulary.GRAPH_WRITERS
+        if holder.attr == "graph_def" or (holder.attr == "graph" and (is_written or _is_exported(outer))):
+            self._name_the_model(module, node, holder, ".as_graph_def()" * (holder.attr == "graph_def"))
+            return True
         last = outer if holder.attr == "graph" and getattr(outer, "attr", "") == "finalize" else holder
         if getattr(last, "attr", "") in ("close", "finalize") and module.parent(module.call_of(last)) is statement:  # type: ignore[arg-type]
             plan.erase(module, statement)
@@ -95,6 +102,17 @@ class Sessions:
             reason = f"`.{holder.attr}` of a Session has no TF2 form"
             plan.decline(module, holder, reason, "keep the tensors in variables, and run those")
         return True
+
+    def _name_the_model(self, module: Module, session: ast.expr, replaced: ast.expr, suffix: str = "") -> None:
+        self._is_erasable &= not self.has_graphs
+
+        def apply(edit: Editor) -> None:
+            model = (
+                edit.name(f"{TRACED}.current_model", session) + "()" if self._is_erasable else _model_of(edit, session)
+            )
+            edit.replace(replaced, model + suffix)
+
+        self._plan.change(module, session, apply)
 
     def _hand_on(self, module: Module, node: ast.expr) -> None:
         plan, holder = self._plan, module.parent(node)
@@ -188,6 +206,10 @@ class Sessions:
                     self._plan.erase(module, module.statement(node))
                 found = (node for value in made for node in ast.walk(value))  # type: ignore[arg-type]
                 names += [node for node in found if isinstance(node, ast.Name) and not module.qualname(node)]
+
+
+def _is_exported(holder: ast.AST | None) -> bool:
+    return isinstance(holder, ast.Attribute) and holder.attr == "as_graph_def"
 
 
 def _model_of(edit: Editor, session: ast.expr) -> str:

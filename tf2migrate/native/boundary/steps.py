@@ -18,7 +18,7 @@ from tf2migrate.native.record import shapes
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.scopes import COMPREHENSIONS
-from tf2migrate.semantic.values import argument, has_decorator, has_star_arguments
+from tf2migrate.semantic.values import argument, dotted, has_decorator, has_star_arguments
 
 _BY_NAME = "a tensor is fetched or fed by its name", "keep the tensor in a variable, and use that"
 _WIDEST = 100
@@ -88,8 +88,8 @@ def _is_understood(plan: Plan, run: Run) -> bool:
 class Steps:
     """A function with builders of its own defines its steps inside itself. Any other gets them beside it."""
 
-    def __init__(self, plan: Plan, runs: list[Run], has_graphs: bool) -> None:
-        self._plan, self._has_graphs = plan, has_graphs
+    def __init__(self, plan: Plan, runs: list[Run], tensors: Tensors, has_graphs: bool) -> None:
+        self._plan, self._tensors, self._has_graphs = plan, tensors, has_graphs
         self._defined: dict[tuple[object, str], list[tuple[ast.stmt, str]]] = {}
         self._runs = [run for run in runs if not self._plan_without_a_step(run, runs)]
 
@@ -137,14 +137,37 @@ class Steps:
         if is_path and not feed and names and names <= set(vocabulary.VARIABLES):
             plan.change(module, call, lambda edit: edit.replace(call, f"{module.text(fetch)}.numpy()"))
             return True
-        if not names or not names <= set(vocabulary.GLOBAL_INITIALIZERS):
+        if not feed and self._plan_assignment(module, call, fetch):
+            return True
+        is_local = names <= set(vocabulary.LOCAL_INITIALIZERS) and not feed
+        if not names or not (is_local or names <= set(vocabulary.GLOBAL_INITIALIZERS)):
             return False
         if is_path:
             if not isinstance(fetch, ast.Name) or not self._erase_initializer(module, fetch, runs):
                 return False
         elif not isinstance(fetch, ast.Call) or not vocabulary.called(module, fetch):
             return False
-        plan.change(module, call, partial(_call, run, f"{TRACED}.initialize", []))
+        plan.change(module, call, partial(_call, run, f"{TRACED}.initialize{'_local' * is_local}", []))
+        return True
+
+    def _plan_assignment(self, module: Module, call: ast.Call, fetch: ast.expr) -> bool:
+        """`sess.run(tf.assign(rate, 0.1))` needs no step, which would be traced again for each new number."""
+        match fetch:
+            case ast.Call(args=[variable, value], keywords=[]) if vocabulary.called(module, fetch) == "assign":
+                pass
+            case ast.Call(func=ast.Attribute(value=variable, attr="assign"), args=[value], keywords=[]):
+                pass
+            case _:
+                return False
+        made = flow.sources(module, variable)
+        makers = {vocabulary.called(*site) for site in made.sites}
+        is_variable = made.complete and makers and makers <= set(vocabulary.VARIABLES) and dotted(variable)
+        parts = [node for node in ast.walk(value) if isinstance(node, ast.expr)]
+        is_data = not any(isinstance(node, ast.Call) or self._tensors.holds_any(module, node) for node in parts)
+        if not (is_variable and is_data and isinstance(module.parent(call), ast.Expr)):
+            return False
+        new = f"{module.text(variable)}.assign({_flat(module, value)})"
+        self._plan.change(module, call, lambda edit: edit.replace(call, new))
         return True
 
     def _erase_initializer(self, module: Module, name: ast.Name, runs: list[Run]) -> bool:

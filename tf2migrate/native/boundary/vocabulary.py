@@ -15,15 +15,21 @@ GRAPH_SWITCHES = (
 SETTINGS = ("ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions")
 WRITERS = ("summary.FileWriter", "train.SummaryWriter")
 GLOBAL_INITIALIZERS = ("global_variables_initializer", "initialize_all_variables", "initializers.global_variables")
+LOCAL_INITIALIZERS = ("local_variables_initializer", "initialize_local_variables", "initializers.local_variables")
 VARIABLES = ("Variable", "get_variable", "train.get_or_create_global_step", "train.create_global_step")
 # These work the same around a builder as inside one.
 SCOPES = ("variable_scope", "name_scope", "device")
 QUEUE_STARTS = ("train.start_queue_runners", "train.queue_runner.start_queue_runners")
+GRAPH_WRITERS = ("train.write_graph", "io.write_graph")
+FREEZERS = tuple(f"{each}graph_util.convert_variables_to_constants" for each in ("", "python.framework."))
 # What an earlier run has written.
 _BETWEEN_BUILDERS = tuple(
     f"tf1_support.traced.{name}"
-    for name in ("Model", "SummaryWriter", "initialize", "name_scope", "reset", "start_", "minimize_w")
-)
+    for name in (
+        "Model", "SummaryWriter", "build", "freeze", "initialize", "minimize_w", "name_scope", "reset", "start_",
+        "variable_scope", "write_graph",
+    )
+)  # fmt: skip
 _OWN_LIBRARIES = ("tensorflow.", "tf_slim.", "tensorflow_probability.", "tf1_support.")
 _MAKE_NO_TENSORS = (
     *SESSIONS, *GRAPH_SWITCHES, *SETTINGS, *WRITERS, "Graph", "get_default_graph", "reset_default_graph",
@@ -34,7 +40,8 @@ _MAKE_NO_TENSORS = (
     "train.update_checkpoint_state", "RegisterGradient", "python.framework.ops.RegisterGradient",
     "keras.preprocessing.", "keras.utils.", "tf1_support.crf.viterbi_decode", "tf1_support.training.HParams",
     "tf1_support.learn.", "train.Coordinator", "train.global_step", "tf1_support.traced.checkpoints",
-    "tf1_support.traced.set_seed", *QUEUE_STARTS, *_BETWEEN_BUILDERS,
+    "make_ndarray", "make_tensor_proto", "tf1_support.traced.set_seed",
+    *QUEUE_STARTS, *GRAPH_WRITERS, *FREEZERS, *_BETWEEN_BUILDERS,
 )  # fmt: skip
 # These return what the model has made, and add nothing to it.
 _LOOK_UPS = (
@@ -45,8 +52,8 @@ _ONCE = (
     "os.makedirs", "os.mkdir", "os.system", "os.remove", "os.rename", "os.rmdir", "os.unlink", "os.chdir", "shutil.",
     "subprocess.", "numpy.save", "pickle.dump", "json.dump", "logging.FileHandler", "logging.basicConfig", "urllib.",
     "multiprocessing.", "matplotlib.", "gym.make", "time.sleep", "sys.exit", "tensorflow.gfile.M", "tensorflow.gfile.D",
-    "tensorflow.gfile.C", "tensorflow.gfile.R", "tensorflow.flags.", "tensorflow.app.flags.", "absl.flags.DEFINE",
-    *_BETWEEN_BUILDERS,
+    "tensorflow.gfile.C", "tensorflow.gfile.R", "tensorflow.flags.DEFINE", "tensorflow.app.flags.DEFINE",
+    "absl.flags.DEFINE", *_BETWEEN_BUILDERS,
 )  # fmt: skip
 _ONCE_METHODS = {"write", "writelines", "writerow", "addHandler", "add_argument", "mkdir", "to_csv", "next_batch"}
 _CHEAP = ("numpy.", "math.", "os.path.", "collections.", "functools.", "itertools.", "copy.", "logging.", "time.time")
@@ -63,7 +70,7 @@ _UNSUPPORTED = {
         "tf_slim.learning", "tf_slim.evaluation", "python.debug", "tf_slim.queues", "tf1_support.slim.queues",
     ),
     _PROTOCOL_BUFFER: (
-        "train.import_meta_graph", "train.export_meta_graph", "train.write_graph", "io.write_graph", "import_graph_def",
+        "train.import_meta_graph", "train.export_meta_graph", "import_graph_def",
         "graph_util", "python.framework.graph_util", "python.tools", "saved_model", "python.saved_model", "lite",
         "profiler", "RunOptions", "RunMetadata", "tf1_support.freezing", "tf1_support.graph_editor",
         "tf1_support.pruning",
@@ -125,7 +132,9 @@ def happens_once(module: Module, call: ast.Call) -> bool:
     if isinstance(call.func, ast.Name) and not name:
         mode = constant(module, argument(call, "mode", 1), "r") if call.func.id == "open" else "r"
         return call.func.id in ("input", "exit") or bool(set(str(mode)) & set("wax"))
-    return name.startswith(_ONCE) if name else getattr(call.func, "attr", "") in _ONCE_METHODS
+    method = getattr(call.func, "attr", "")
+    is_tensor_array = method == "write" and len(call.args) + len(call.keywords) > 1
+    return name.startswith(_ONCE) if name else method in _ONCE_METHODS and not is_tensor_array
 
 
 def is_cheap(name: str) -> bool:
@@ -135,4 +144,6 @@ def is_cheap(name: str) -> bool:
 def unsupported(name: str) -> tuple[str, str] | None:
     """What is wrong with the name, and what to do about it."""
     name = short(name).removeprefix("tf_") if name.startswith("tf_keras") else short(name)
+    if name in FREEZERS:
+        return None
     return next((advice for advice, prefixes in _UNSUPPORTED.items() if name.startswith(prefixes)), None)

@@ -48,6 +48,7 @@ def install(draws: Draws) -> None:
     hooks.around_libraries.append(_leaving_no_mark)
     hooks.wrap(random, "seed", _seed_only_explicitly)
     hooks.wrap(np.random, "seed", _seed_only_explicitly)
+    hooks.wrap(np, "argsort", _with_ties_in_order)
     _seed_new_generators()
 
     # Each Keras takes its own seeds from the program's generators, which would put the two runs out of step.
@@ -70,6 +71,12 @@ def _leaving_no_mark(run: Callable[[], None]) -> None:
     finally:
         random.setstate(state)
         np.random.set_state(numpy_state)
+
+
+def _with_ties_in_order(argsort: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """The default sort leaves equal items in an order that depends on the version and the processor."""
+    is_default = len(args) < 3 and not {"kind", "stable"} & set(kwargs)
+    return argsort(*args, **(dict(kwargs, kind="mergesort") if is_default else kwargs))
 
 
 def _seed_only_explicitly(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
