@@ -52,7 +52,7 @@ def test_a_script_is_held_back_by_one_that_shares_its_runs(project):
         {
             "model.py": f"{START}def predict(sess):\n    return sess.run(y)\n",
             "main.py": "import tensorflow as tf\nimport model\nmodel.predict(tf.Session())\n",
-            "export.py": "import tensorflow as tf\nimport model\ns = tf.Session()\nmodel.predict(s)\ns.list_devices()\n",
+            "export.py": "import tensorflow as tf\nimport model\ns = tf.Session()\nmodel.predict(s)\ns.sess_str\n",
         }
     )
     messages = [finding.message for finding in obstacles(program)]
