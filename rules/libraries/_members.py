@@ -4,6 +4,7 @@ import ast
 from functools import partial
 
 from tf2migrate.rule import Editor, Finding, Fix, Module
+from tf2migrate.semantic.values import constant
 
 _RENAMED = {
     "matplotlib.axes.Axes": {"get_axis_bgcolor": "get_facecolor", "set_axis_bgcolor": "set_facecolor"},
@@ -58,11 +59,23 @@ def _fix(module: Module, node: ast.Attribute, owner: str) -> Fix | None:
         return Fix(f"use {new}", partial(_iterate, call, node, new)) if new else None
     if new:
         return Fix(f"use {new}", partial(Editor.rename_attribute, node=node, new=new))
+    if node.attr == "ix" and _has_only_labels(module, module.parent(node)):
+        return Fix("use loc", partial(Editor.rename_attribute, node=node, new="loc"))
     if owner == "h5py.Dataset" and node.attr == "value":
         return Fix("use [()]", partial(_read_all, node))
     if call and node.attr in _CALLS:
         return Fix("call what replaced it", partial(_rewrite, call, node, owner))
     return None
+
+
+def _has_only_labels(module: Module, item: ast.AST | None) -> bool:
+    """Texts, masks and `:`. A number was a label or a position, according to the frame."""
+    index = getattr(item, "slice", None)
+    parts = [each for part in getattr(index, "elts", [index]) for each in getattr(part, "elts", [part])]
+    return index is not None and all(
+        isinstance(part, ast.Compare) or ast.unparse(part) == ":" or isinstance(constant(module, part), str)
+        for part in parts
+    )
 
 
 def _iterate(call: ast.Call, method: ast.Attribute, new: str, edit: Editor) -> None:

@@ -20,7 +20,7 @@ _KEYWORDS = {
 
 @rule("TFM311", "library-call")
 def check(module: Module) -> Iterator[Finding]:
-    changes = [*_samples(module), *_keywords(module)]
+    changes = [*_samples(module), *_keywords(module), *_modes(module)]
     if module.settings.target_version != "2.15":
         changes += _generator_sums(module)
     return (Finding(node, message, fix) for node, message, fix in changes if will_break(module, node))
@@ -38,6 +38,13 @@ def _keywords(module: Module) -> Iterator[Change]:
         for call in module.calls(name):
             if argument(call, old):
                 yield call, f"{name} no longer takes {old}", Fix(f"pass {new}", partial(_rename, call, old, new))
+
+
+def _modes(module: Module) -> Iterator[Change]:
+    for call in module.calls("scipy.stats.mode"):
+        if not argument(call, "keepdims"):
+            fix = Fix("pass keepdims=True", partial(Editor.add_argument, call=call, text="keepdims=True"))
+            yield call, "the mode no longer keeps the axis that it was taken along", fix
 
 
 class _IsSet(flow.Domain):

@@ -7,7 +7,7 @@ from functools import partial
 
 from tf2migrate.facts.libraries.library_guards import project_defines, will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import argument, dotted, value_of
+from tf2migrate.semantic.values import argument, constant, dotted, value_of
 
 Change = tuple[ast.expr, str, Fix]
 
@@ -48,20 +48,42 @@ def _keywords(module: Module) -> Iterator[Change]:
                 if argument(call, old) and not argument(call, new) and not project_defines(module, method):
                     fix = Fix(f"rename it to {new}", partial(_rename, call, old, new))
                     yield call, f"Matplotlib's {method} no longer takes {old}", fix
+    for call in module.method_calls("savefig"):
+        for keyword in call.keywords:
+            if keyword.arg in ("frameon", "papertype") and constant(module, keyword.value, ...) is None:
+                fix = Fix("leave it out", partial(Editor.remove_argument, call=call, value=keyword))
+                yield keyword.value, f"savefig no longer takes {keyword.arg}", fix
+        if (quality := argument(call, "quality")) and not argument(call, "pil_kwargs"):
+            yield (
+                quality,
+                "savefig no longer takes quality",
+                Fix("pass it to Pillow", partial(_for_pillow, call, quality)),
+            )
 
 
 def _values(module: Module) -> Iterator[Change]:
+    for call in module.method_calls("imshow", "matshow"):
+        origin = argument(call, "origin")
+        if origin and isinstance(word := constant(module, origin), str) and word not in ("lower", "upper"):
+            yield origin, f'origin="{word}" now raises', Fix('write "lower"', partial(_set_text, origin, "lower"))
     for call in module.calls("matplotlib.style.use", "matplotlib.pyplot.style.use", "matplotlib.pyplot.style.context"):
         match call.args:
             case [ast.Constant(value=str() as old) as style] if _SEABORN_STYLE.fullmatch(old):
                 new = old.replace("seaborn", "seaborn-v0_8")
                 yield style, f"the style {old} was renamed", Fix(f"use {new}", partial(_set_text, style, new))
     for call in module.method_calls("subplot", "add_subplot"):
-        for size in call.args if len(call.args) == 3 else ():
-            value = value_of(module, size)
-            is_quotient = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Div)
-            if is_quotient or module.called(value) in ("numpy.ceil", "numpy.floor", "numpy.sqrt", "math.sqrt"):
-                yield size, "Matplotlib no longer takes a float here", Fix("convert it", partial(_to_int, size))
+        for size in call.args if len(call.args) in (1, 3) else ():
+            if _is_no_integer(module, value_of(module, size)):
+                yield size, "Matplotlib now takes only an integer here", Fix("convert it", partial(_to_int, size))
+
+
+def _is_no_integer(module: Module, size: ast.expr) -> bool:
+    match size:
+        case ast.BinOp(op=ast.Div()) | ast.Constant(value=str() | float()):
+            return True
+        case ast.BinOp(left=left, right=right):
+            return any(_is_no_integer(module, side) for side in (left, right))
+    return module.called(size) in ("numpy.ceil", "numpy.floor", "numpy.sqrt", "math.sqrt")
 
 
 def _settings(module: Module) -> Iterator[Change]:
@@ -80,6 +102,8 @@ def _moved(module: Module) -> Iterator[Change]:
     for call in module.calls("matplotlib.cm.get_cmap", "matplotlib.pyplot.cm.get_cmap"):
         if isinstance(call.func, ast.Attribute):
             yield call, "get_cmap is now only in pyplot", Fix("take it from there", partial(_get_cmap, call))
+    for call in module.method_calls("tostring_rgb"):
+        yield call, "a canvas no longer has tostring_rgb", Fix("take it from buffer_rgba", partial(_rgb_bytes, call))
     for call in module.method_calls("set_window_title"):
         match call.func:
             case ast.Attribute(value=ast.Attribute(attr="canvas") as canvas):
@@ -114,7 +138,17 @@ def _rename_method(method: ast.Attribute, new: str, edit: Editor) -> None:
     edit.rename_attribute(method, new)
 
 
-def _set_text(node: ast.Constant, text: str, edit: Editor) -> None:
+def _for_pillow(call: ast.Call, quality: ast.expr, edit: Editor) -> None:
+    edit.rename_keyword(call, "quality", "pil_kwargs")
+    edit.wrap(quality, f"{{{edit.string('quality')}: ", "}")
+
+
+def _rgb_bytes(call: ast.Call, edit: Editor) -> None:
+    canvas = edit.module.text(call.func).rpartition(".")[0]
+    edit.replace(call, f"{edit.name('numpy.asarray', call)}({canvas}.buffer_rgba())[..., :3].tobytes()")
+
+
+def _set_text(node: ast.expr, text: str, edit: Editor) -> None:
     edit.replace(node, edit.string(text))
 
 

@@ -1,12 +1,13 @@
 """A call that NumPy no longer accepts or now reads differently, such as tostring() or np.array(x, copy=False)."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 
 from tf2migrate.edit.moved_names import respell, spell
 from tf2migrate.facts.libraries.library_guards import project_defines, will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.values import argument, constant, has_star_arguments, value_of
 
 from ._library_names import type_family_tests
@@ -39,6 +40,10 @@ def _refused_by_numpy_1(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
         if not argument(call, "allow_pickle", 2) and not has_star_arguments(call) and _expects_objects(module, call):
             fix = Fix("pass allow_pickle=True", partial(Editor.add_argument, call=call, text="allow_pickle=True"))
             yield call, "np.load no longer reads Python objects unless it is told to", fix
+    for call in module.calls("numpy.delete"):
+        if (places := argument(call, "obj", 1)) and True in flow.infer(module, places, _GROWN_FROM_NOTHING):
+            fix = Fix("convert them", partial(_as_integers, places))
+            yield call, "these places are floats, as np.array([]) is, and np.delete no longer takes floats", fix
     for call, kind, family in type_family_tests(module):
         message = f"np.issubdtype now matches only one size of {module.text(kind)}"
         yield call, message, Fix(f"test for {family}", partial(respell, kind, family))
@@ -49,7 +54,8 @@ def _refused_by_numpy_2(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
         if not call.args and not call.keywords and _is_on_an_array(module, call):
             yield call, "arrays no longer have tostring", Fix("call tobytes", partial(_to_bytes, call))
     for call in module.calls("numpy.fromstring"):
-        if not has_star_arguments(call) and len(call.args) in (1, 2, 3) and not argument(call, "sep"):
+        is_binary = constant(module, sep) == "" if (sep := argument(call, "sep")) else True
+        if not has_star_arguments(call) and len(call.args) in (1, 2, 3) and is_binary:
             yield call, "np.fromstring no longer reads binary data", Fix("use np.frombuffer", partial(_buffer, call))
     for call in module.calls("numpy.array"):
         copy = argument(call, "copy")
@@ -63,6 +69,21 @@ def _refused_by_numpy_2(module: Module) -> Iterator[tuple[ast.Call, str, Fix]]:
         if argument(call, "interpolation"):
             fix = Fix("rename it to method", partial(_method, call))
             yield call, "NumPy's quantiles no longer take interpolation", fix
+
+
+class _GrownFromNothing(flow.Domain):
+    def of(self, made: flow.Value) -> Hashable | flow.Derived:
+        name = None if made.path else made.module.called(made.node)
+        if name in ("numpy.append", "numpy.sort", "numpy.unique") and made.node.args:
+            return flow.derived(bool, made.at(made.node.args[0]))
+        return name == "numpy.array" and not made.node.keywords and list(map(ast.unparse, made.node.args)) == ["[]"]
+
+
+_GROWN_FROM_NOTHING = _GrownFromNothing()
+
+
+def _as_integers(places: ast.expr, edit: Editor) -> None:
+    edit.wrap(places, f"{edit.name('numpy.asarray', places)}(", ", int)")
 
 
 def _expects_objects(module: Module, load: ast.Call) -> bool:
@@ -105,6 +126,8 @@ def _to_bytes(call: ast.Call, edit: Editor) -> None:
 
 def _buffer(call: ast.Call, edit: Editor) -> None:
     edit.replace(call.func, edit.name("numpy.frombuffer", call))
+    if sep := argument(call, "sep"):
+        edit.remove_argument(call, sep)
     edit.insert(edit.module.span(call)[1], ".copy()")  # frombuffer's own result is read-only
 
 

@@ -3,18 +3,23 @@
 import ast
 from collections.abc import Iterator
 from functools import partial
+from string import digits
 
 from tf2migrate.facts.libraries.library_guards import project_defines, will_break
+from tf2migrate.facts.libraries.library_objects import SERIES, class_of, may_be_frame
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import argument, constant, reads, value_of
+from tf2migrate.semantic.values import argument, call_receiving, constant, last_word, reads, value_of
 
 Change = tuple[ast.expr, str, Fix | None]
+_FILLS = {"backfill": "bfill", "bfill": "bfill", "ffill": "ffill", "pad": "ffill"}
+_UNITS = {"A": "YE", "H": "h", "L": "ms", "M": "ME", "Q": "QE", "S": "s", "T": "min", "Y": "YE"}
 
 
 @rule("TFM312", "pandas-call")
 def check(module: Module) -> Iterator[Finding]:
     if module.references("pandas"):
-        for node, message, fix in (*_axes(module), *_separators(module), *_appends(module), *_written(module)):
+        kinds = (_axes, _separators, _fills, _frequencies, _new_axes, _appends, _written)
+        for node, message, fix in (change for find in kinds for change in find(module)):
             if will_break(module, node):
                 yield Finding(node, message, fix, None if fix else "use pd.concat, with a row made into a DataFrame")
 
@@ -23,7 +28,39 @@ def _axes(module: Module) -> Iterator[Change]:
     drops = [call for call in module.method_calls("drop") if not project_defines(module, "drop")]
     for call in (*module.calls("pandas.concat"), *drops):
         if len(call.args) == 2 and constant(module, call.args[1]) in (0, 1):
-            yield call, "pandas now takes the axis only by name", Fix("name it", partial(_name_axis, call))
+            yield call, "pandas now takes the axis only by name", Fix("name it", partial(_name_second, call, "axis"))
+    for call in module.method_calls("split", "rsplit"):
+        if len(call.args) == 2 and getattr(getattr(call.func, "value", None), "attr", "") == "str":
+            yield call, "pandas now takes the count only by name", Fix("name it", partial(_name_second, call, "n"))
+
+
+def _fills(module: Module) -> Iterator[Change]:
+    for call in module.method_calls("fillna"):
+        method = argument(call, "method")
+        if method and (name := _FILLS.get(str(constant(module, method)))) and not argument(call, "value", 0):
+            yield call, "fillna no longer takes a method", Fix(f"call {name}", partial(_fill_by, call, method, name))
+
+
+def _frequencies(module: Module) -> Iterator[Change]:
+    given = [keyword.value for keyword in module.nodes(ast.keyword) if keyword.arg == "freq"]
+    # A period keeps its M, Q and Y.
+    given = [
+        each for each in given if "period" not in last_word(getattr(call_receiving(module, each), "func", None)).lower()
+    ]
+    for text in (*given, *(argument(call, "rule", 0) for call in module.method_calls("resample"))):
+        old = text.value if isinstance(text, ast.Constant) and isinstance(text.value, str) else ""
+        if text and (unit := _UNITS.get(old.lstrip(digits))):
+            new = old.removesuffix(old.lstrip(digits)) + unit
+            yield text, f'the frequency "{old}" was renamed', Fix(f'write "{new}"', partial(_write, text, new))
+
+
+def _new_axes(module: Module) -> Iterator[Change]:
+    for node in module.nodes(ast.Subscript):
+        if isinstance(node.slice, ast.Tuple) and type(node.ctx) is ast.Load and class_of(module, node.value) == SERIES:
+            last = node.slice.elts[-1]
+            if constant(module, last, ...) is None or module.symbol(last) == "numpy.newaxis":
+                fix = Fix("index its values", partial(Editor.wrap, node=node.value, before="", after=".values"))
+                yield node, "a Series no longer takes a new axis", fix
 
 
 def _separators(module: Module) -> Iterator[Change]:
@@ -63,8 +100,10 @@ def _values_behind(module: Module, array: ast.expr) -> ast.Attribute | None:
                 frame = frame.value
             bindings = module.bindings(frame) if isinstance(frame, ast.Name) else []
             is_read_later = any(use.lineno >= array.lineno for name in bindings for use in reads(module, name))
-            made = value_of(module, frame)
-            return values if (module.called(made) or "").startswith("pandas.") and not is_read_later else None
+            is_frame = (module.called(value_of(module, frame)) or "").startswith("pandas.") or may_be_frame(
+                module, frame
+            )
+            return values if is_frame and not is_read_later else None
     return None
 
 
@@ -76,8 +115,17 @@ def _origin(module: Module, array: ast.expr) -> ast.expr:
     return array
 
 
-def _name_axis(call: ast.Call, edit: Editor) -> None:
-    edit.wrap(call.args[1], "axis=", "")
+def _name_second(call: ast.Call, name: str, edit: Editor) -> None:
+    edit.wrap(call.args[1], f"{name}=", "")
+
+
+def _fill_by(call: ast.Call, method: ast.expr, name: str, edit: Editor) -> None:
+    edit.rename_attribute(call.func, name)  # type: ignore[arg-type]
+    edit.remove_argument(call, method)
+
+
+def _write(text: ast.expr, new: str, edit: Editor) -> None:
+    edit.replace(text, edit.string(new))
 
 
 def _split_on_spaces(flag: ast.keyword, edit: Editor) -> None:

@@ -1,14 +1,18 @@
-"""Examples and labels are zipped into one array, which NumPy now refuses if their shapes differ."""
+"""Things of unlike shapes are made into one array, which NumPy now refuses."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from tf2migrate.facts.libraries.library_guards import will_break
+from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
-from tf2migrate.semantic.values import call_receiving, dotted
+from tf2migrate.semantic.values import call_receiving, dotted, last_word
+
+_REWARD = re.compile(r"r|rewards?|done|terminal")
 
 
 @rule("TFM308", "ragged-array")
@@ -17,10 +21,29 @@ def check(module: Module) -> Iterator[Finding]:
     project = module.project
     # There are far fewer zips than arrays, so they are followed first.
     zipping = project.mentioning(project.graph.circle(module.path), "zip(*") if calls else ()
-    for call in calls if any(module.path in (project.fact(path, _files_reached) or ()) for path in zipping) else ():
-        if any(_is_zipped_examples(*site) for site in flow.origins(module, call.args[0])) and will_break(module, call):
-            message = "NumPy made an array of objects from pairs of unlike shapes, and now raises ValueError"
+    is_reached = any(module.path in (project.fact(path, _files_reached) or ()) for path in zipping)
+    for call in calls if calls and will_break(module, module.tree) else ():
+        is_zipped = is_reached and any(_is_zipped_examples(*site) for site in flow.origins(module, call.args[0]))
+        if (is_zipped or _has_ragged_rows(module, call.args[0])) and will_break(module, call):
+            message = "NumPy made an array of objects from items of unlike shapes, and now raises ValueError"
             yield Finding(call, message, Fix("fall back to dtype=object", partial(_use_fallback, call)))
+
+
+def _has_ragged_rows(module: Module, rows: ast.expr) -> bool:
+    """The words of sentences, or the steps of a replay memory."""
+    if not module.memo(_may_have_ragged_rows):
+        return False
+    for home, row in flow.sources(module, rows, flow.EACH).sites:
+        row = row.args[0] if home.called(row) == "numpy.array" and row.args else row  # type: ignore[attr-defined]
+        if isinstance(row, ast.Call) and not row.args and last_word(row.func) == "split":
+            return True
+        if len(parts := getattr(row, "elts", ())) > 3 and any(_REWARD.fullmatch(last_word(each)) for each in parts):
+            return True
+    return False
+
+
+def _may_have_ragged_rows(module: Module) -> bool:
+    return program_says(module, "reward", "done") or any(not call.args for call in module.method_calls("split"))
 
 
 def _files_reached(module: Module) -> set[Path]:

@@ -157,3 +157,58 @@ def test_one_drawn_element_is_stored_as_a_number(project):
     """)
     program.fix()
     assert program.run() == "[7 7] (1,)\n"
+
+
+PLAIN = "import io\nimport numpy as np\nimport pandas as pd\nimport tensorflow as tf\ntf.logging\n"
+AROUND_THE_MODEL = {
+    "plots": (
+        """
+import matplotlib
+matplotlib.use("Agg")
+import matplotlib.pyplot as plt
+figure, count = plt.figure(figsize=(1, 1), dpi=10), 4
+plt.subplot("211").imshow(np.eye(2), origin="low")
+figure.add_subplot(count / 4 + 1, 1, 2)
+figure.canvas.draw()
+print(np.fromstring(figure.canvas.tostring_rgb(), dtype=np.uint8, sep="").shape)
+plt.savefig("a.png", papertype=None, frameon=None)
+plt.savefig("a.jpg", quality=90)
+""",
+        "(300,)",
+    ),
+    "frames": (
+        """
+frame = pd.read_csv(io.StringIO("a,b\\n1,x y z\\n,y\\n3,x")).drop_duplicates()
+print(frame.fillna(method="ffill").a.tolist(), frame["b"].str.split(" ", 1)[0], frame["a"][:, None].shape)
+for row in range(2):
+    frame["a"][row] = row
+print(frame.a.tolist(), len(pd.date_range("2019-01-01", "2019-01-02", freq="6H")))
+""",
+        "[1.0, 1.0, 3.0] ['x', 'y z'] (3, 1)\n[0.0, 1.0, 3.0] 5",
+    ),
+    "arrays": (
+        """
+from scipy import stats
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.utils.class_weight import compute_class_weight
+places = np.array([])
+places = np.append(places, 1)
+print(np.delete(np.arange(3), places), stats.mode([1, 1, 2])[0][0])
+memory, reward = [], 0.5
+memory.append((np.zeros(2), 1, reward, np.zeros(2)))
+print(np.array(memory)[:, 2], np.array([line.split() for line in ["a b", "c"]]).shape)
+print(compute_class_weight("balanced", [0, 1], [0, 1]), MinMaxScaler([0, 2]).fit_transform([[1], [3]]).ravel())
+""",
+        "[0 2] 1\n[0.5] (2,)\n[1. 1.] [0. 2.]",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", AROUND_THE_MODEL)
+@pytest.mark.parametrize("tf1", [False, pytest.param(True, marks=pytest.mark.tf1)], ids=["fixed", "original"])
+def test_code_around_the_model_prints_what_it_did(project, name, tf1):
+    code, printed = AROUND_THE_MODEL[name]
+    program = project(PLAIN + code)
+    if not tf1:
+        assert program.fix().remaining == []
+    assert_same_output(program.run(tf1=tf1), printed)

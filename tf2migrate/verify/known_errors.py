@@ -21,6 +21,14 @@ _EXPLANATIONS = (
         "pandas no longer turns a Series of one element into a number by itself. Use .item().",
     ),
     (
+        r"Cannot perform reduction '(\w+)' with string|does not support operation '(\w+)'",
+        "pandas no longer leaves columns of text out of {0}. Pass numeric_only=True.",
+    ),
+    (
+        r"Invalid value [\s\S]* for dtype '(\w+)'",
+        "pandas no longer widens a column of {0} to hold a new value. Convert the column with .astype first.",
+    ),
+    (
         r"Python integer (-?\d+) out of bounds for (\w+)",
         "NumPy 2 no longer widens {1} to hold a Python integer such as {0}. Convert the array with .astype(int) first.",
     ),

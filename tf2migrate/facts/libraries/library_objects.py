@@ -12,9 +12,10 @@ from tf2migrate.semantic.module import Module
 
 SPARSE, FRAME, SERIES, GRAPH = "scipy.sparse.csr_matrix", "pandas.DataFrame", "pandas.Series", "networkx.DiGraph"
 _FILE, _DATASET = "h5py.File", "h5py.Dataset"
+_MAKE_FRAMES = ("DataFrame", "get_dummies", "merge", "read_csv", "read_excel", "read_json", "read_table")
 _MAKERS = {
     **{f"networkx.{name}": GRAPH for name in ("DiGraph", "Graph", "from_dict_of_lists", "read_edgelist", "read_gml")},
-    **{f"pandas.{name}": FRAME for name in ("DataFrame", "merge", "read_csv", "read_excel", "read_table")},
+    **{f"pandas.{name}": FRAME for name in _MAKE_FRAMES},
     **{f"scipy.sparse.{form}_matrix": SPARSE for form in ("coo", "csc", "csr", "dok", "lil")},
     **{f"scipy.sparse.{name}": SPARSE for name in ("diags", "eye", "hstack", "identity", "load_npz", "vstack")},
     **{f"numpy.{name}": "numpy.ndarray" for name in ("array", "asarray", "ones", "zeros")},
@@ -25,7 +26,10 @@ _MAKERS = {
     "networkx.readwrite.json_graph.node_link_graph": GRAPH,
     "pandas.Series": SERIES,
 }
-_KEEPING_METHODS = ("astype", "copy", "dropna", "fillna", "to_directed", "to_undirected", "transpose")
+_KEEPING_METHODS = (
+    "astype", "copy", "drop", "drop_duplicates", "dropna", "fillna", "head", "join", "merge", "rename", "sample",
+    "set_index", "sort_index", "sort_values", "to_directed", "to_undirected", "transpose",
+)  # fmt: skip
 
 
 def class_of(module: Module, node: ast.expr) -> str | None:
@@ -34,13 +38,25 @@ def class_of(module: Module, node: ast.expr) -> str | None:
     return next(iter(classes)) if len(classes) == 1 else None
 
 
+def may_be_frame(module: Module, node: ast.expr) -> bool:
+    return FRAME in flow.infer(module, node, _CLASSES)
+
+
 class _Classes(flow.Domain):
+    def stops_at(self, value: Value) -> bool:
+        """`frame[mask]` is no item of the frame."""
+        return isinstance(value.node, ast.Subscript) and isinstance(value.node.slice, ast.Compare) and not value.path
+
     def of(self, made: Value) -> Hashable | Derived:
         match made.node:
             case ast.Constant(value=None):
                 return flow.NEVER
             case _ if made.path:
                 return derived(_item, made.at(made.node))
+            case ast.Subscript(value=whole, slice=ast.List() | ast.Compare() | ast.Slice()):
+                return derived(lambda owner: FRAME if owner == FRAME else _item(owner), made.at(whole))
+            case ast.Call(args=[parts, *_]) if made.module.called(made.node) == "pandas.concat":
+                return derived(lambda part: FRAME if part == FRAME else None, made.at(parts, flow.EACH))
             case ast.Subscript(value=whole):
                 return derived(_item, made.at(whole))
             case ast.Call(func=ast.Attribute(attr="tocoo" | "tocsc" | "tocsr" | "tolil")):
@@ -60,4 +76,6 @@ def _item(owner: str | None) -> str | None:
 
 
 def _result(method: str, owner: str | None) -> str | None:
+    if (owner, method) == (FRAME, "reset_index"):
+        return FRAME
     return _DATASET if (owner, method) == (_FILE, "get") else owner if method in _KEEPING_METHODS else None
