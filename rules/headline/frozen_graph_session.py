@@ -18,7 +18,10 @@ from tf2migrate.semantic.values import argument
 @rule("TFM133", "frozen-graph-session", Stage.RECIPES)
 def check(module: Module) -> Iterator[Finding]:
     for loader in frozen_loaders(module):
-        message = "this Session only calls an imported graph; TF2 has no Session, and calls a pruned function instead"
+        message = (
+            "this Session only calls an imported graph; TF2 has no Session, and calls a pruned function instead "
+            "(`tf2migrate convert` makes a Keras model of the file)"
+        )
         yield Finding(loader.session, message, Fix("call the graph as a function", partial(_rewrite, loader)))
 
 

@@ -46,7 +46,10 @@ def check(module: Module) -> Iterator[Finding]:
                 )
                 yield Finding(call, message, Fix("pass use_resource=True", partial(_make_resource, call)))
     if is_under(module.called(rewirings[0]) or "", _CONTRIB):
-        message = "this un-freezes constants with contrib.graph_editor, which is not in TF2"
+        message = (
+            "this un-freezes constants with contrib.graph_editor, which is not in TF2 "
+            "(`tf2migrate convert` makes a trainable Keras model of the file)"
+        )
         yield Finding(rewirings[0], message, Fix("rewire with tf1_support.graph_editor", _use_support))
     for test, loop in _picks_of_every_constant(module):
         message = (

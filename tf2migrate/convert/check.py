@@ -63,8 +63,10 @@ def _assign(model: Any, network: Network, program: Program) -> None:
 
 
 def predict(model: Any, sample: Sample) -> list[Any]:
+    for layer in model._flatten_layers():
+        if getattr(layer, "stateful", False):
+            layer.reset_state()
     with _fixed_draws():
-        # Strings are no NumPy type that Keras knows.
         inputs = [tf.constant(array) for array in sample]
         return keras.tree.flatten(model.predict_on_batch(inputs[0] if len(inputs) == 1 else inputs))
 
@@ -133,5 +135,7 @@ def _fixed_draws() -> Iterator[None]:
     def draw(shape: Any, dtype: str = "float32") -> Any:
         return tf.fill(shape, tf.constant(FIXED_DRAW, dtype))
 
-    with mock.patch.multiple(tf.random, **dict.fromkeys(DRAWS.values(), draw)):
+    with contextlib.ExitStack() as patches:
+        for name in DRAWS.values():
+            patches.enter_context(mock.patch.object(tf.random, name, draw))
         yield

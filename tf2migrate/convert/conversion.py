@@ -17,12 +17,12 @@ import tensorflow as tf
 
 from tf2migrate.convert import check, patterns
 from tf2migrate.convert.graphs import ends, files, loading
-from tf2migrate.convert.graphs.ops import RANDOM
 from tf2migrate.convert.job import Job, Outcome, Refusal, first_line
 from tf2migrate.convert.locate import Files, locate
 from tf2migrate.convert.network import Network, shown_shape
 from tf2migrate.convert.samples import Failed, Sample
-from tf2migrate.convert.write.lowering import lower
+from tf2migrate.convert.tf_ops import RANDOM
+from tf2migrate.convert.write.lowering import lower, tangled_weights
 from tf2migrate.convert.write.program import Program, write
 from tf2migrate.errors import DEBUG_VARIABLE, UsageError
 
@@ -71,12 +71,17 @@ def _from_keras(found: Files, job: Job) -> Outcome:
 
 
 def _from_graph(stored: files.Stored, job: Job, name: str) -> Outcome:
-    loaded = loading.load(stored, job)
-    network = loaded.network
-    network.name = name
+    loose: set[str] = set()
+    while True:
+        loaded = loading.load(stored, job)
+        network = loaded.network
+        network.name, network.loose = name, set(loose)
+        patterns.recognise(network)
+        loose |= tangled_weights(network)
+        if loose == network.loose:
+            break
     if any(network.each(*RANDOM)):
         network.note("The model draws random numbers. For the check, both models got the same fixed ones.")
-    patterns.recognise(network)
     ends.require_convertible(stored, loaded.outputs, loaded.cuts, lower(network))
     return _write_and_check(network, loaded.original, loaded.samples, job)
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf2migrate.convert.graphs.ops import RANDOM, definition
 from tf2migrate.convert.network import Node, Tensor
+from tf2migrate.convert.tf_ops import RANDOM, definition
 
 
 class Unknown(Exception):

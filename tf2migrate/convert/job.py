@@ -1,5 +1,6 @@
 """What the command asks of the child process, and what it hears back."""
 
+import re
 from dataclasses import dataclass, field
 
 SOURCE_FILE, WEIGHTS_FILE = "model.py", "model.weights.h5"
@@ -32,5 +33,6 @@ def first_line(error: BaseException) -> str:
     lines = [line.strip() for line in str(getattr(error, "message", error)).splitlines() if line.strip()]
     if len(lines) > 1 and lines[0].startswith(("Graph execution error", "Exception encountered", "in user code")):
         frames = ("File ", "[[", "•", "Arguments rec", "Detected", "Node: ", "Call arg")
-        lines = [line for line in lines[1:] if not line.startswith(frames)] or lines
+        causes = [line for line in lines if re.match(r"\w+Error: ", line)][-1:]
+        lines = causes or [line for line in lines[1:] if not line.startswith(frames)] or lines
     return (lines[0] if lines else type(error).__name__).replace("\x1b[1m", "").replace("\x1b[0m", "")[:300]

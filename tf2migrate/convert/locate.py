@@ -42,6 +42,8 @@ def is_hdf5(path: Path) -> bool:
 def _locate(path: Path, has_weights: bool) -> Files:
     if path.is_dir():
         return _locate(_model_in(path), has_weights)
+    if path.is_file() and _head(path).startswith(b"model_checkpoint_path") and not _beside(path, ".meta").exists():
+        return _locate(path.parent, has_weights)
     prefix = _prefix(path)
     if prefix != path or _beside(prefix, ".meta").is_file() or _beside(prefix, ".index").is_file():
         if not _beside(prefix, ".meta").is_file():

@@ -115,6 +115,7 @@ class Network:
     output_names: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     marks_weights: bool = True  # the file tells weights from other constants
+    loose: set[str] = field(default_factory=set)  # weights that no layer may take
     owners: dict[Node, Layer] = field(default_factory=dict)
     parameters: dict[str, Any] = field(default_factory=dict)  # of build_model, with their defaults
 

@@ -13,6 +13,7 @@ from tf2migrate.convert.network import Shape, shown_shape
 Sample = list[Any]
 FIXED_DRAW = 0.25  # stands for every random number while the two models are compared
 _SIZES = (32, 64, 224, 256, 299, 12, 7, 28, 128, 512)
+_LENGTHS = (2**14, 2**14 + 2**12)  # of audio or a genome
 
 
 class Failed(Exception):
@@ -104,16 +105,24 @@ def _attempts(inputs: Sequence[Expected], given: Sample | None, done: list[tuple
 
     if all(each.dtype != "string" for each in inputs) and (has_sizes or given is None):
         taken = {dim for array in given or () for dim in array.shape[1:]}
-        for size in [size for size in _SIZES if size not in taken] if has_sizes else (0, 0):
+        sizes = _SIZES + _LENGTHS * all((each.shape or ())[1:].count(None) < 2 for each in inputs)
+        for size in [size for size in sizes if size not in taken] if has_sizes else (0, 0):
             if len(done) < 2:
                 yield drawn(new_batch(), size)
                 if len(done) == 2 and has_sizes:  # uneven sizes show how a model pads and rounds
-                    yield drawn(1, size + 3, 2)
+                    yield drawn(2, size + 3, 2)
         for size in (4, 6) if not done and has_sizes else ():  # the batch may lie along another axis
             yield drawn(size, size)
+        for size in _SIZES if not done else ():  # or be fixed by a reshape
+            if len(done) < 2:
+                yield drawn(1, size)
     if len(done) == 1:
         pairs = zip(inputs, done[0][0], strict=True)
-        yield [np.concatenate([array, array[:1]]) if (e.shape or ())[:1] == (None,) else array for e, array in pairs]
+        yield [_other_batch(array) if (each.shape or ())[:1] == (None,) else array for each, array in pairs]
+
+
+def _other_batch(array: Any) -> Any:
+    return array[:2] if len(array) > 2 else np.concatenate([array, array[:1]])
 
 
 def _draw(random: Any, expected: Expected, shape: tuple[int, ...], length: int) -> Any:

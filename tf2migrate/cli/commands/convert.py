@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, settings: Settings) -> int:
     locate(args.model, args.weights)  # a wrong path needn't wait for TensorFlow
     folder.require_room(args.to, args.force)
-    python = find_tf2(args.python or settings.python)
+    python = find_tf2(args.python)
     with process.interrupted_by_termination(), folder.staging(args.to) as staged:
         files = {"weights": args.weights, "sample": args.sample, "custom": args.custom}
         job = Job(args.model, str(staged), args.inputs, args.outputs, trusted=args.trust, **files)

@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from tf2migrate.convert.graphs import control_flow
 from tf2migrate.convert.graphs.files import Stored
-from tf2migrate.convert.graphs.ops import VARIABLES, NodeDef, data_inputs, split_name
 from tf2migrate.convert.network import Network, Node, Role, Tensor
+from tf2migrate.convert.tf_ops import VARIABLES, NodeDef, data_inputs, split_name
 
 _COMMON_NAMES = {
     "AddV2": "Add",

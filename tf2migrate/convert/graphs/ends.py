@@ -9,7 +9,9 @@ import tensorflow as tf
 
 from tf2migrate.convert.graphs.excerpt import End, needed, shape_of
 from tf2migrate.convert.graphs.files import Stored
-from tf2migrate.convert.graphs.ops import (
+from tf2migrate.convert.job import Refusal
+from tf2migrate.convert.network import shown_shape
+from tf2migrate.convert.tf_ops import (
     VARIABLES,
     NodeDef,
     data_inputs,
@@ -18,14 +20,13 @@ from tf2migrate.convert.graphs.ops import (
     output_types,
     split_name,
 )
-from tf2migrate.convert.job import Refusal
-from tf2migrate.convert.network import shown_shape
 
 _TRAINING_SCOPE = re.compile(r"(^|/)(gradients(_\d+)?|save(_\d+)?|report_uninitialized_\w+|Initializer)/")
 _TRAINING_OP = re.compile(r"Apply|Assign|Scatter(Add|Sub|Update)$|Summary|^Save|^Restore|^Assert$|^NoOp$|Initialized")
 _LOSS_OP = re.compile(r"CrossEntropy|^CTCLoss|^L2Loss|^InTopK")
 _WEIGHTED = re.compile(r"MatMul|^Conv|^Depthwise|Gather(V2)?$|^Einsum|LSTM|GRU|^Cudnn|^FusedBatchNorm")
 _ENDS_A_LAYER = re.compile(r"BiasAdd|Add(V2)?|Identity|Softmax|Sigmoid|Tanh|Relu6?|Softplus|Reshape|Squeeze")
+_PREPARES_LOSS = ("Log", "LogSoftmax", "ArgMax", "Cast", "Round", "Greater", "Neg", "TopKV2")
 _SHAPE_OPS = ("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike")
 _MOST_LISTED = 30
 
@@ -88,7 +89,8 @@ def require_convertible(stored: Stored, outputs: list[End], cuts: list[End], pro
     spoiled = _downstream(stored, problems)
     starts = [name for name, _ in (*_sources(stored), *reached)]
     computed = _downstream(stored, starts, lambda node: node.op in _SHAPE_OPS) - set(starts) - _in_branches(stored)
-    reads = [*(split_name(name) for node in nodes if node.name in spoiled for name in data_inputs(node)), *outputs]
+    readers = [node for node in nodes if node.name in spoiled and not node.op.startswith("TensorArray")]
+    reads = [*(split_name(name) for node in readers for name in data_inputs(node)), *outputs]
     before = [end for end in dict.fromkeys(reads) if end[0] in computed - spoiled and end[0] in names]
     if before:
         lines.append(f"To cut the model before {'it' if len(problems) == 1 else 'them'}: --outputs {_words(before)}")
@@ -121,24 +123,52 @@ def _candidates(stored: Stored) -> list[End]:
         controls = {name[1:] for node in stored.nodes.values() for name in node.input if name.startswith("^")}
         unused = _downstream(stored, sources) - training - hidden - controls - set(sources)
         return [(name, 0) for name in stored.nodes if name in unused and not stored.users[name]]
-    weighted = [name for name in forward if _is_weighted(stored.nodes[name], forward)]
+    variables = [name for name, node in stored.nodes.items() if node.op in VARIABLES]
+    weights = (_downstream(stored, variables) if variables else set(stored.nodes)) - forward
+    weighted = [name for name in forward if _is_weighted(stored.nodes[name], weights)]
     feeds, fed = needed(stored, [(name, 0) for name in weighted])
     model = {node.name for node in feeds} | {name for name, _ in fed}
     labels = [name for name in sources if name not in model and not _is_switch(stored.nodes[name])]
     labels += [u.name for name in sources for u in stored.users[name] if _reads_label(stored, u, fed)]
     losses = _downstream(stored, [*labels, *(name for name in forward if _LOSS_OP.search(stored.nodes[name].op))])
-    after_weights = _downstream(stored, weighted) & forward - losses
-    sinks = [(name, 0) for name in stored.nodes if name in after_weights - hidden and not stored.users[name]]
+    after_weights = _downstream(stored, weighted) & forward - losses - hidden
+    sinks = [(name, 0) for name in stored.nodes if name in after_weights and not stored.users[name]]
     sinks = [end for end in sinks if _dtype(stored, end).is_floating and shape_of(stored, end) != ()]
     sinks = [end for end in sinks if not re.search(r"moments|[mM]oving|Switch", end[0])]
-    covered = {node.name for node in needed(stored, sinks)[0]}
-    covered |= {node.name for node in needed(stored, [split_name(stored.nodes[n].input[0]) for n in weighted])[0]}
-    heads = [name for name in stored.nodes if name in weighted and name not in covered | losses | hidden]
-    return sinks + [_end_of_layer(stored, name, after_weights) for name in heads]
+    read = [
+        split_name(name)
+        for node in stored.nodes.values()
+        if node.name in losses and node.name in forward
+        for name in node.input
+    ]
+    judged = [_before_loss(stored, end) for end in read if end[0] in after_weights]
+    found = [end for end in dict.fromkeys(judged) if _dtype(stored, end).is_floating and shape_of(stored, end) != ()]
+    if not found:  # no labels: the loss compares with an input
+        inner = [split_name(name) for layer in weighted for name in data_inputs(stored.nodes[layer])]
+        heads = set(weighted) - {node.name for node in needed(stored, inner)[0]} - losses - hidden
+        found = [_end_of_layer(stored, name, after_weights) for name in stored.nodes if name in heads]
+    found = list(dict.fromkeys(sinks + found))
+    earlier = {node.name for end in found for node in needed(stored, [end])[0] if node.name != end[0]}
+    return [end for end in found if end[0] not in earlier]
 
 
-def _is_weighted(node: NodeDef, forward: set[str]) -> bool:
-    return bool(_WEIGHTED.search(node.op)) and any(split_name(name)[0] not in forward for name in node.input[:2])
+def _is_weighted(node: NodeDef, weights: set[str]) -> bool:
+    return bool(_WEIGHTED.search(node.op)) and any(split_name(name)[0] in weights for name in node.input)
+
+
+def _before_loss(stored: Stored, end: End) -> End:
+    """The prediction behind what a loss or metric reads."""
+    while True:
+        node = stored.nodes[end[0]]
+        is_of_loss = re.search(r"loss|entropy|accuracy|clip_by_value", node.name, re.I) and not _WEIGHTED.search(
+            node.op
+        )
+        inputs = [each for each in map(split_name, data_inputs(node)) if stored.nodes[each[0]].op != "Const"]
+        is_shifted = node.op in ("Add", "AddV2", "Sub") and len(inputs) == 1
+        is_normalised = node.op == "RealDiv" and stored.nodes[inputs[-1][0]].op == "Sum"
+        if not inputs or not (is_of_loss or is_shifted or is_normalised or node.op in _PREPARES_LOSS):
+            return end
+        end = inputs[-1 if node.op.startswith("Select") else 0]
 
 
 def _reads_label(stored: Stored, node: NodeDef, fed: list[End]) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 import tensorflow as tf
 
 from tf2migrate.convert.graphs.files import Stored
-from tf2migrate.convert.graphs.ops import (
+from tf2migrate.convert.network import Shape
+from tf2migrate.convert.tf_ops import (
     VARIABLES,
     NodeDef,
     data_inputs,
@@ -15,7 +16,6 @@ from tf2migrate.convert.graphs.ops import (
     output_types,
     split_name,
 )
-from tf2migrate.convert.network import Shape
 
 v1 = tf.compat.v1
 End = tuple[str, int]  # a node's name, and one of its outputs
@@ -23,14 +23,19 @@ _READS = {"ReadVariableOp": "Identity", "Print": "Identity", "ResourceGather": "
 _PASSES_ON = ("Identity", "Switch", "Enter")
 
 
-def needed(stored: Stored, outputs: Iterable[End], cuts: Iterable[End] = ()) -> tuple[list[NodeDef], list[End]]:
-    """The nodes that the outputs need, in the file's order, and the tensors at which the search stopped."""
+def needed(
+    stored: Stored, outputs: Iterable[End], cuts: Iterable[End] = (), whole: bool = False
+) -> tuple[list[NodeDef], list[End]]:
+    """The nodes that the outputs need, in the file's order, and the tensors at which the search stopped.
+
+    It stops at the end of an input pipeline too, unless the `whole` is wanted.
+    """
     given, reached, names = set(cuts), set(), set()
     stack = list(outputs)
     while stack:
         end = stack.pop()
         node = stored.nodes[end[0]]
-        if end in given or ends_pipeline(node.op):
+        if end in given or (ends_pipeline(node.op) and not whole):
             reached.add(end)
         elif node.name not in names:
             names.add(node.name)
@@ -38,6 +43,15 @@ def needed(stored: Stored, outputs: Iterable[End], cuts: Iterable[End] = ()) -> 
     position = {name: index for index, name in enumerate(stored.nodes)}
     nodes = [node for name, node in stored.nodes.items() if name in names]
     return nodes, sorted(reached, key=lambda end: (position[end[0]], end[1]))
+
+
+def dropped_updates(stored: Stored, nodes: list[NodeDef]) -> list[str]:
+    """The variables that are assigned on the way, but for batch norm's, which Keras updates too."""
+    controls = [stored.nodes[name[1:]] for node in nodes for name in node.input if name.startswith("^")]
+    controls += [stored.nodes[name.lstrip("^")] for node in controls if node.op == "NoOp" for name in node.input]
+    updates = [node for node in controls if node.op.startswith("Assign") and node.input]
+    names = [split_name(node.input[0])[0] for node in updates if "moving" not in (node.name + node.input[0]).lower()]
+    return [name for name in dict.fromkeys(names) if stored.nodes[name].op in VARIABLES]
 
 
 def fed_name(stored: Stored, end: End) -> str:
@@ -84,8 +98,8 @@ def shape_of(stored: Stored, end: End) -> Shape | None:
     if node.op == "Placeholder":
         shape = declared_shape(node)
         return None if shape == () and stored.producer <= 21 else shape  # old graphs wrote "unknown" as a scalar
-    nodes, cuts = needed(stored, [end])
-    if end in cuts or any(obstacle(each) for each in nodes):
+    nodes, cuts = needed(stored, [end], whole=ends_pipeline(node.op))
+    if any(obstacle(each) for each in nodes):
         return None
     try:
         graph = imported(graph_def(stored, nodes, {cut: shape_of(stored, cut) for cut in cuts}))

@@ -12,9 +12,9 @@ from google.protobuf import message, text_format
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tf2migrate.convert.graphs.functions import inline_calls
-from tf2migrate.convert.graphs.ops import VARIABLES, NodeDef, split_name
 from tf2migrate.convert.job import Refusal, first_line
 from tf2migrate.convert.locate import Files
+from tf2migrate.convert.tf_ops import VARIABLES, NodeDef, split_name
 
 v1 = tf.compat.v1
 _LARGEST_KEPT_IN_GRAPH = 256  # elements; shape inference needs to see the small constants

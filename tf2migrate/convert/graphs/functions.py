@@ -5,8 +5,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf2migrate.convert.graphs.ops import NodeDef, argument_types, data_inputs, definition
 from tf2migrate.convert.job import Refusal
+from tf2migrate.convert.tf_ops import NodeDef, argument_types, data_inputs, definition
 
 _DEEPEST = 30
 

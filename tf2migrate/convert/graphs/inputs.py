@@ -34,8 +34,8 @@ def _implied_shape(tensor: Tensor) -> Shape | None:
             continue
         if node.op in ("Conv2D", "DepthwiseConv2dNative") and node.attrs["data_format"] == "NHWC":
             return None, None, None, other.shape[2]
-        if node.op == "MatMul":
-            return None, other.shape[node.attrs["transpose_b"]]
+        if node.op in ("MatMul", "BatchMatMul") and other.rank == 2:
+            return None, other.shape[bool(node.attrs.get("transpose_b") or node.attrs.get("adj_y"))]
         if node.op == "Reshape" and other.ints and tensor.shape is None:
             return tuple(None if size < 0 else size for size in other.ints)
     return None

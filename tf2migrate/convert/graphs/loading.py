@@ -11,10 +11,10 @@ from tf2migrate.convert.graphs.building import build
 from tf2migrate.convert.graphs.excerpt import End
 from tf2migrate.convert.graphs.files import Stored
 from tf2migrate.convert.graphs.inputs import expected
-from tf2migrate.convert.graphs.ops import VARIABLES, split_name
 from tf2migrate.convert.graphs.original import OriginalGraph
 from tf2migrate.convert.job import Job, Refusal, first_line
 from tf2migrate.convert.network import Network, Tensor
+from tf2migrate.convert.tf_ops import VARIABLES, ends_pipeline, split_name
 
 
 @dataclass
@@ -50,6 +50,10 @@ def load(stored: Stored, job: Job) -> Loaded:
     keys = {split_name(name): key for key, name in ends.signature(stored)[1].items()}
     network.output_names = [keys.get(end) or ends.shown(end) for end in outputs]
     network.notes += stored.notes
+    for name in excerpt.dropped_updates(stored, nodes):
+        network.note(f"The graph changes {name} as it runs. The model does not.")
+    for name in (name for name, _ in cuts if ends_pipeline(stored.nodes[name].op)):
+        network.note(f"The input pipeline is left out: the model takes what {name} ({stored.nodes[name].op}) gave.")
     simplify_arrays(network)
     inference = switches.resolve(network, {name for name, _ in chosen})
     network.inputs = _inputs(network, [name_of(end) for end in chosen], {tensor.name for tensor in inference.feeds})
@@ -105,5 +109,5 @@ def _note_fixed_sizes(network: Network, measured: list[Tensor], runs: list[list[
     stated = [tensor.shape for tensor in network.inputs]
     shapes.adopt(network, measured, runs)
     for tensor, shape in zip(network.inputs, stated, strict=True):
-        if shape != tensor.shape:
+        if shape != tensor.shape and tensor.shape and any(tensor.shape[1:]):
             network.note(f"The file leaves the shape of {tensor.node.name} open; trial runs gave {tensor.shape}.")

@@ -6,9 +6,9 @@ from typing import Any
 import tensorflow as tf
 
 from tf2migrate.convert.graphs import excerpt
-from tf2migrate.convert.graphs.ops import RANDOM, split_name
 from tf2migrate.convert.graphs.switches import Inference
 from tf2migrate.convert.samples import FIXED_DRAW, Failed
+from tf2migrate.convert.tf_ops import RANDOM, split_name
 
 v1 = tf.compat.v1
 _CHANNELS_LAST_ONLY: tuple[str, ...] = (

@@ -42,7 +42,7 @@ def _fold(node: Node, guesses: dict[Tensor, list[Any]]) -> None:
         return
     for tensor, values in zip(node.outputs, zip(*runs, strict=True), strict=True):
         if all(np.array_equal(values[0], other) for other in values[1:]):
-            redefine(tensor, "Const", [], value=values[0], role="constant")
+            redefine(tensor, "Const", [], value=values[0], role="weight" if node.op == "Dequantize" else "constant")
             tensor.shape = values[0].shape
         else:
             guesses[tensor] = list(values)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tf2migrate.convert.evaluation import Unknown, evaluate
-from tf2migrate.convert.graphs.ops import RANDOM
 from tf2migrate.convert.matching import Found, match, matches
 from tf2migrate.convert.network import Code, Network, Node, Tensor, ancestors, redefine
+from tf2migrate.convert.tf_ops import RANDOM
 
 _FED = ("Placeholder", "PlaceholderWithDefault")
 _ON_FOR_TRAINING = re.compile(r"train|phase|learning", re.I)

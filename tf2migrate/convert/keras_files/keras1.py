@@ -1,5 +1,6 @@
 """Keras 1's layers, as Keras 2 names and configures them."""
 
+import re
 from typing import Any
 
 from tf2migrate.convert.job import Refusal
@@ -49,15 +50,17 @@ def is_keras1(layout: dict[str, Any]) -> bool:
 
 
 def upgrade(layout: dict[str, Any]) -> None:
-    for item in list(objects(layout)):
-        if item["class_name"] == "Merge":
-            _merge(item)
-        elif "layers" not in item["config"]:
+    items = list(objects(layout))
+    orders = {item["config"].get("dim_ordering") for item in items} - {None}
+    for item in items:
+        if len(orders) == 1 and re.fullmatch(r"(ZeroPadding|Cropping|UpSampling)[23]D", item["class_name"]):
+            item["config"].setdefault("dim_ordering", min(orders))  # Keras 1 didn't store it for these
+        if "layers" not in item["config"]:
             item["class_name"] = _CLASSES.get(item["class_name"], item["class_name"])
             item["config"] = _config(item["class_name"], item["config"])
 
 
-def _merge(item: dict[str, Any]) -> None:
+def upgrade_merge(item: dict[str, Any]) -> None:
     config = item["config"]
     mode, name = config["mode"], config["name"]
     if mode in ("dot", "cos"):

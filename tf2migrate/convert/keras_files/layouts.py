@@ -11,13 +11,16 @@ _CUDNN = {"CuDNNLSTM": "LSTM", "CuDNNGRU": "GRU"}
 
 
 def modernise(layout: dict[str, Any]) -> None:
-    for item in list(objects(layout)):
+    is_keras1 = keras1.is_keras1(layout)
+    for number, item in enumerate(list(objects(layout))):
         config = item.get("config")
         if item["class_name"] == "Sequential" and isinstance(config, list):
-            item["config"] = {"layers": config}
+            item["config"] = {"name": f"sequential_{number}" if number else "sequential", "layers": config}
         if not isinstance(config, dict):
             continue
-        if item["class_name"] in _CUDNN:
+        if item["class_name"] == "Merge":  # Keras 2 kept it until 2.2
+            keras1.upgrade_merge(item)
+        elif item["class_name"] in _CUDNN:
             item["class_name"] = _CUDNN[item["class_name"]]
             config |= {"recurrent_activation": "sigmoid"} | (
                 {"reset_after": True} if item["class_name"] == "GRU" else {}
@@ -27,9 +30,11 @@ def modernise(layout: dict[str, Any]) -> None:
         elif item["class_name"] == "BatchNormalization" and not config.get("renorm"):
             config.pop("fused", None)
         for key, value in config.items():
+            if isinstance(value, dict) and value.get("type") == "ndarray":
+                config[key] = value["value"]
             if key.endswith("_initializer") and isinstance(value, dict):
                 value.get("config", {}).pop("dtype", None)  # an argument that only tf.keras 1.x had
-    if keras1.is_keras1(layout):
+    if is_keras1:
         keras1.upgrade(layout)
 
 

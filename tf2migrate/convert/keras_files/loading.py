@@ -31,6 +31,18 @@ class Bidirectional(tf_keras.layers.Bidirectional):
         self.forward_layer.zero_output_for_mask = self.backward_layer.zero_output_for_mask = False
 
 
+class LegacyUpSampling(tf_keras.layers.UpSampling2D):
+    """Standalone Keras's bilinear one, which places its pixels as TF1 did."""
+
+    def call(self, x: Any) -> Any:
+        return tf.compat.v1.image.resize_bilinear(x, tf.shape(x)[1:3] * self.size)
+
+
+def _upsampling(**config: Any) -> Any:
+    is_legacy = config.get("interpolation") == "bilinear" and config.get("data_format") != "channels_first"
+    return (LegacyUpSampling if is_legacy else tf_keras.layers.UpSampling2D)(**config)
+
+
 class OriginalModel:
     def __init__(self, model: Any, tensors: dict[str, Any]) -> None:
         self._model, self._tensors = model, tensors
@@ -66,7 +78,7 @@ class KerasFile:
             raise Refusal(f"Keras 2 can't build the model in {self._path}: {first_line(error)}") from None
         if reading.load_weights(model, found.weights or self._path, by_name=bool(job.outputs)) and _flip_kernels(model):
             self._notes.append("Theano wrote these weights, so the kernels of convolutions were flipped.")
-        if not all(layer.trainable for layer in model.submodules if getattr(layer, "weights", None)):
+        if not all(layer.trainable for layer in model._flatten_layers() if layer.weights):
             self._notes.append("Some layers were frozen in the file. All are trainable now.")
 
     def as_layers(self) -> tuple[Network, OriginalModel, list[samples.Sample]]:
@@ -101,7 +113,9 @@ class KerasFile:
 
     def _built(self) -> Any:
         job = self._job
-        custom = {"Bidirectional": Bidirectional} if layouts.is_standalone(self._layout) else {}
+        custom = (
+            {"Bidirectional": Bidirectional, "UpSampling2D": _upsampling} if layouts.is_standalone(self._layout) else {}
+        )
         model = tf_keras.models.model_from_config(copy.deepcopy(self._layout), custom_objects=custom | self._custom)
         if not isinstance(model, tf_keras.Model):
             raise ValueError("it is a layer, not a model")
@@ -125,7 +139,7 @@ def _definitions(path: str | None) -> dict[str, Any]:
 
 
 def _flip_kernels(model: Any) -> bool:
-    layers = [layer for layer in model.submodules if type(layer).__name__.startswith("Conv")]
+    layers = [layer for layer in model._flatten_layers() if type(layer).__name__.startswith("Conv")]
     kernels = {w.ref(): w for layer in layers for w in layer.weights if w.shape.rank > 2}.values()
     for kernel in kernels:
         kernel.assign(np.flip(kernel.numpy(), tuple(range(kernel.shape.rank - 2))))

@@ -8,8 +8,8 @@ import tensorflow as tf
 import tf_keras
 from google.protobuf import json_format
 
-from tf2migrate.convert.graphs.ops import obstacle
 from tf2migrate.convert.job import Refusal
+from tf2migrate.convert.tf_ops import obstacle
 
 MODELS = ("Sequential", "Model", "Functional")
 _OP_LAYERS = ("TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")

@@ -65,6 +65,8 @@ def _arguments(node: Any) -> Any:
     if options.get("training") is not None and not isinstance(node.layer, tf_keras.Model):
         raise NoEquivalent(f"{node.layer.name} is called with a fixed `training`")
     options.pop("training", None)
+    if set(options) - {"mask", "initial_state"}:
+        raise NoEquivalent(f"{node.layer.name} is called with unusual arguments")
     if isinstance(args[0], list) and isinstance(node.layer, tf_keras.layers.RNN | tf_keras.layers.Bidirectional):
         args, options = [args[0][0]], options | ({"initial_state": args[0][1:]} if args[0][1:] else {})
     places = {id(tensor): place for place, tensor in enumerate(node.keras_inputs)}
@@ -93,7 +95,8 @@ def _layer(old: Any) -> Layer:
         raise NoEquivalent(f"Keras 3 has no layer like {old.name} ({kind})")
     takes = {name: each for home in reversed(new.__mro__) for name, each in _parameters(home).items()}
     took = {name: each for home in reversed(type(old).__mro__) for name, each in _parameters(home).items()}
-    args, options = [], {}
+    args: list[tuple[int, Any]] = []
+    options = {}
     for key, value in old.get_config().items():
         name = _RENAMED.get((kind, key), key)
         if key in _IGNORED or key.endswith("_initializer") or (key == "backward_layer" and _is_mirror(old)):

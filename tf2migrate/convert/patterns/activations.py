@@ -21,7 +21,7 @@ _OPS = {
     "HardSigmoid": Code("hard_sigmoid"),
 }
 _RELU = [("Relu", "x"), ("Maximum", "x", 0)]
-_NEGATIVE = ("Relu", ("Neg", "x"))
+_NEGATIVE = ("Relu", [("Neg", "x"), ("Mul", "x", -1)])
 _CUBE = [("Pow", "x", 3), ("Mul", ("Mul", "x", "x"), "x")]
 _TANH = ("Add", 1, ("Tanh", ("Mul", math.sqrt(2 / math.pi), ("Add", "x", ("Mul", 0.044715, _CUBE)))))
 _ERF = ("Add", 1, ("Erf", [("RealDiv", "x", math.sqrt(2)), ("Mul", "x", math.sqrt(0.5))]))

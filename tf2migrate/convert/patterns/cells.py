@@ -36,7 +36,7 @@ class Linear:
     rates: dict[Tensor, Any] = field(default_factory=dict)  # of Keras 2's dropout masks
 
     def __add__(self, other: "Linear") -> "Linear":
-        terms = {t: self.terms.get(t, 0) + other.terms.get(t, 0) for t in (*self.terms, *other.terms)}
+        terms = self.terms | {t: m + self.terms[t] if t in self.terms else m for t, m in other.terms.items()}
         has_bias = self.has_bias or other.has_bias
         return Linear(terms, self.bias + other.bias, self.roots + other.roots, has_bias, self.rates | other.rates)
 
@@ -78,18 +78,23 @@ def _lstm(result: Tensor, states: set[Tensor] | None) -> Iterator[Step | None]:
 
 
 def _block(result: Tensor) -> Iterator[Step | None]:
-    node = result.node
-    if node.op != "LSTMBlockCell" or result.index != 6 or node.attrs["use_peephole"] or node.attrs["cell_clip"] > 0:
-        return
-    x, c, h, kernel, *_, bias = node.inputs
+    if result.op == "LSTMBlockCell" and result.index == 6:
+        yield block_step(result.node)
+
+
+def block_step(node: Node) -> Step | None:
+    """The step of contrib's LSTM ops, whose last eight inputs are alike."""
+    x, c, h, kernel, *_, bias = node.inputs[-8:]
     matrix, vector = parameter(kernel), parameter(bias)
-    if matrix and vector:
-        units = vector.value.size // 4
-        terms = {x: matrix.value[:-units], h: matrix.value[-units:]}
-        whole = Linear(terms, vector.value, matrix.roots + vector.roots, True)
-        i, g, f, o = (whole.mapped(lambda m, k=k: np.split(m, 4, 1)[k]) for k in range(4))
-        f.bias = f.bias + node.attrs["forget_bias"]
-        yield _step("LSTM", [i, f, g, o], {}, [h, c], [result, node.outputs[1]])
+    if not (matrix and vector) or node.attrs["use_peephole"] or node.attrs["cell_clip"] > 0:
+        return None
+    units = vector.value.size // 4
+    whole = Linear(
+        {x: matrix.value[:-units], h: matrix.value[-units:]}, vector.value, matrix.roots + vector.roots, True
+    )
+    i, g, f, o = (whole.mapped(lambda m, k=k: np.split(m, 4, 1)[k]) for k in range(4))
+    f.bias = f.bias + node.attrs["forget_bias"]
+    return _step("LSTM", [i, f, g, o], {}, [h, c], [node.outputs[6], node.outputs[1]])
 
 
 def _gru(result: Tensor) -> Iterator[Step | None]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tf2migrate.convert.network import Layer, Network, Node, Parameter, Tensor, blank, call, redefine
+from tf2migrate.convert.matching import match
+from tf2migrate.convert.network import Layer, Network, Node, Parameter, Tensor, blank, call, make, redefine
 from tf2migrate.convert.patterns.weights import (
     add_weight,
     changed,
@@ -69,12 +70,21 @@ def _works_on_last_axis(node: Node) -> bool:
 
 
 def biases(network: Network) -> None:
+    for node in outside_loops(network, "BiasAdd"):  # TF1 runs some channels-first layers between two transposes
+        found = match(node.inputs[0], ("Transpose", "x", "order"))
+        if found and found["order"].ints == [0, 3, 1, 2] and node.attrs.get("data_format") == "NCHW":
+            added = make("BiasAdd", [found["x"], node.inputs[1]], found["x"].shape)
+            redefine(node.output, "Transpose", [added, found["order"]])
     for layer, calls in network.calls().items():
         if layer.options.get("use_bias") is not False:
             continue
-        found = [following_vector(network, node.output, "Add", channel_axis(layer, node.output)) for node in calls]
-        if fold_vector(network, layer, calls, "bias", found):
+        steps = [following_vector(network, node.output, "Add", channel_axis(layer, node.output)) for node in calls]
+        if fold_vector(network, layer, calls, "bias", steps):
             del layer.options["use_bias"]
+        elif not network.marks_weights:  # one number for all channels is a bias too, though not of Keras's kind
+            for user in (user for node in calls for user in node.output.users if user.op == "Add"):
+                for tensor in (each for each in user.inputs if each.value is not None and each.rank == 1):
+                    tensor.node.attrs["role"] = "weight"
 
 
 def channel_axis(layer: Layer, result: Tensor) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from tf2migrate.convert.matching import Found, axes_of, beneath, is_filled_with, match, matches
 from tf2migrate.convert.network import Layer, Network, Node, Parameter, Tensor, call
 from tf2migrate.convert.patterns.dense import fold_vector, following_vector
-from tf2migrate.convert.patterns.weights import claim, is_trained, outside_loops, parameter, per_channel
+from tf2migrate.convert.patterns.weights import changed, claim, is_trained, outside_loops, parameter, per_channel
 
 _SPREAD = ("Add", "variance", "epsilon")
 _RSQRT = [("Rsqrt", _SPREAD), ("RealDiv", 1, ("Sqrt", _SPREAD)), ("Reciprocal", ("Sqrt", _SPREAD))]
@@ -20,6 +20,7 @@ _FORMS = [
     ("Mul", _CENTRED, _RSQRT),
     ("RealDiv", [_CENTRED, ("Mul", "gamma", _CENTRED)], _SQRT),
 ]
+_CONTRIB_GROUPS = ("Add", ("Mul", "x", _FACTOR), ("Add", ("Mul", ("Mul", ("Neg", "mean"), _RSQRT), "gamma"), "beta"))
 _DEVIATION = [("SquaredDifference", "x", "mean"), ("Square", _CENTRED), ("Pow", _CENTRED, 2)]
 _RESHAPES = ("Squeeze", "Reshape", "StopGradient")
 _KERAS_EPSILON, _KERAS_MOMENTUM = 1e-3, 0.99
@@ -58,6 +59,21 @@ def spelled_out(network: Network) -> None:
     for node in outside_loops(network, "Add", "Mul", "RealDiv"):
         for found in matches(node.output, _FORMS):
             if found["epsilon"].scalar is not None and found["x"].shape and _spelled_out(network, node, found):
+                break
+
+
+def grouped(network: Network) -> None:
+    """The channels are reshaped into groups, normalized, and reshaped back."""
+    for node in outside_loops(network, "Reshape"):
+        for found in matches(node.inputs[0], [*_FORMS, _CONTRIB_GROUPS]):
+            split, rank = found["x"], node.output.rank or 0
+            x = split.node.inputs[0] if split.op == "Reshape" and split.rank == rank + 1 else split
+            if x.dims != node.output.dims or x.dims[:-1] != split.dims[:-2] or found["epsilon"].scalar is None:
+                continue
+            weights = [parameter(found[name]) for name in ("gamma", "beta") if name in found]
+            vectors = [changed(w, np.ravel) for w in weights if w and w.value.size == x.dims[-1]]
+            if _axes_of_moments(found) == [*range(1, rank - 1), rank] and len(vectors) == len(weights) != 1:
+                _call(network, node, x, "Group", -1, found["epsilon"].scalar, *vectors, groups=split.dims[-2])
                 break
 
 

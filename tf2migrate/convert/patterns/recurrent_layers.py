@@ -98,7 +98,7 @@ def layers(network: Network) -> None:
         _bidirectional(network, node, groups)
     for layer, nodes in groups.items():
         if len({(node.attrs["backwards"], node.attrs["zeros"]) for node in nodes}) > 1:
-            continue  # one layer can't do both, and the writer reports it
+            continue  # one layer can't do both
         wants_sequence = any(network.is_used(node.output) for node in nodes)
         wants_states = any(network.is_used(t) for node in nodes for t in node.outputs[2 - wants_sequence :])
         layer.options |= _flags(nodes[0], return_sequences=wants_sequence, return_state=wants_states)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from tf2migrate.convert.graphs.control_flow import inside_loops, loop_parts
 from tf2migrate.convert.matching import beneath, is_filled_with, match
 from tf2migrate.convert.network import Network, Node, Tensor, ancestors, blank, constant, make, redefine
-from tf2migrate.convert.patterns.cells import Step, step_of
+from tf2migrate.convert.patterns.cells import Step, block_step, step_of
 from tf2migrate.convert.patterns.recurrent_layers import claim_step, joined, recurrence, swapped
+from tf2migrate.convert.patterns.weights import outside_loops
 
 _SELECTS = ("Select", "SelectV2")
 
@@ -56,12 +57,24 @@ def loops(network: Network) -> None:
                 redefine(pick.output, "StridedSlice", [loop.sequences[output], *index], **masks)
 
 
+def fused(network: Network) -> None:
+    """LSTMBlockFusedCell has the loop inside one op."""
+    data = network.computed_from("Placeholder")
+    for node in outside_loops(network, "BlockLSTM"):
+        is_plain = node.inputs[0].node not in data and not any(map(network.is_used, node.outputs[:6]))
+        step = block_step(node) if is_plain else None
+        if step and (layer := claim_step(network, step)):
+            lasts = [blank(step.results[0], state.shape) for state in step.states]
+            sequence = recurrence(layer, swapped(step.inputs[0]), step.states, lasts)
+            redefine(step.results[0], "Transpose", [sequence, constant([1, 0, 2])])
+
+
 def _understand(network: Network, loop: _Loop) -> dict[Tensor, Tensor] | None:
     """What is written to each array, if cells account for the whole loop."""
     loop.counters = {v for v, new in loop.after.items() if match(new, ("Add", "v", 1)) == {"v": v}}
     loop.counters = {variable for variable in loop.counters if loop.first[variable].scalar == 0}
     arrays = [variable for variable, new in loop.after.items() if new.op == "ArrayWrite"]
-    states = set(loop.after) - loop.counters - set(arrays)
+    states = {v for v, new in loop.after.items() if new is not loop.first[v]} - loop.counters - set(arrays)
     news = {variable: _unmasked(loop, loop.after[variable], variable) for variable in states}
     for variable, new in news.items():
         step = step_of(new, states)

@@ -123,8 +123,8 @@ def _origin(step: Tensor) -> tuple[Tensor, int, int] | None:
     if node.op == "Unpack":
         return node.inputs[0], node.attrs["axis"] % 3, step.index
     if node.op in ("Squeeze", "Reshape") and node.inputs[0].op == "Split" and step.rank == 2:
-        axis, x = node.inputs[0].node.inputs
-        return (x, axis.scalar % 3, node.inputs[0].index) if axis.scalar is not None else None
+        along, x = node.inputs[0].node.inputs
+        return (x, along.scalar % 3, node.inputs[0].index) if along.scalar is not None else None
     found = match(step, ("StridedSlice", "x", "begin", "_", "_"))
     axis = {1: 0, 2: 1}.get(node.attrs["shrink_axis_mask"]) if found else None
     if found and axis is not None and found["begin"].ints and step.dims[-1:] == found["x"].dims[-1:]:

@@ -69,7 +69,7 @@ def borders(network: Network) -> None:
         x, amounts = node.inputs[0], node.inputs[1].value
         if amounts is None or len(amounts) not in (3, 4, 5) or amounts[0].any() or not x.is_float:
             continue
-        if not (amounts[-1].any() and (len(amounts) == 3 or amounts[1].any())):
+        if not amounts[-1].any() or (len(amounts) > 3 and amounts[2].any() and not amounts[1].any()):
             is_first = amounts[-1].any()
             pairs = tuple(map(tuple, (amounts[2:] if is_first else amounts[1:-1]).tolist()))
             padding = pairs[0][0] if len(set(np.ravel(pairs))) == 1 else pairs[0] if len(pairs) == 1 else pairs

@@ -10,6 +10,8 @@ from tf2migrate.convert.graphs.control_flow import inside_loops
 from tf2migrate.convert.network import Layer, Network, Node, Parameter, Tensor, ancestors
 
 _VIEWS = ("Reshape", "ExpandDims", "Squeeze", "Transpose", "StridedSlice", "Slice", "Split", "Unpack", "ConcatV2")
+_GENERIC = {"variable", "const", "kernel", "weight", "weights", "w", "filter", "filters", "gamma", "beta", "matrix"}
+_GENERIC |= {"depthwise", "moving", "mean", "embeddings", "alpha", "scale", "offset"}
 
 
 def outside_loops(network: Network, *ops: str) -> Iterator[Node]:
@@ -23,7 +25,7 @@ def parameter(tensor: Tensor) -> Parameter | None:
     others: list[Node] = []
 
     def is_other(node: Node) -> bool:
-        others.extend([node] * (node.op != "Const" and node.op not in _VIEWS))
+        others.extend([node] * (node.op != "Const" and node.op not in (*_VIEWS, "Cast")))
         return bool(others)
 
     nodes = ancestors([tensor], is_other)
@@ -62,6 +64,8 @@ def claim(network: Network, layer: Layer) -> Layer | None:
     if layer.weights and not any(is_trained(network, weight) for weight in layer.weights.values()):
         layer.options["trainable"] = False
     roots = [root for weight in layer.weights.values() for root in _own_roots(network, weight)]
+    if any(root.name in network.loose for root in roots):
+        return None
     owners = {network.owners.get(root) for root in roots}
     if owners - {None}:
         owner = owners.pop()
@@ -73,7 +77,7 @@ def claim(network: Network, layer: Layer) -> Layer | None:
 
 def add_weight(network: Network, layer: Layer, name: str, weight: Parameter) -> bool:
     roots = _own_roots(network, weight)
-    if any(root in network.owners for root in roots):
+    if any(root in network.owners or root.name in network.loose for root in roots):
         return False
     layer.weights[name] = weight
     network.owners |= dict.fromkeys(roots, layer)
@@ -83,9 +87,7 @@ def add_weight(network: Network, layer: Layer, name: str, weight: Parameter) -> 
 def scope_of(weight: Node) -> str:
     """`conv1/kernel` belongs to `conv1`, as does `conv1_w`. A bare `Variable_3` says nothing."""
     scope, _, name = weight.name.partition("/read")[0].partition("/part_")[0].rpartition("/")
-    generic = ("variable", "const", "kernel", "weight", "weights", "w", "filter", "filters", "gamma", "beta", "matrix")
-    generic += ("depthwise", "moving", "mean", "embeddings", "alpha", "scale", "offset")
-    words = [word for word in name.split("_") if word.lower() not in generic]
+    words = [word for word in name.split("_") if word.lower() not in _GENERIC]
     is_telling = any(not word.isdecimal() for word in words) and not (scope and len("".join(words)) < 3)
     return "/".join(filter(None, [scope, "_".join(words) if is_telling else ""]))
 

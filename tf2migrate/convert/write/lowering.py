@@ -6,47 +6,46 @@ import numpy as np
 
 from tf2migrate.convert.evaluation import is_pure
 from tf2migrate.convert.graphs.control_flow import inside_loops
-from tf2migrate.convert.graphs.ops import RANDOM
 from tf2migrate.convert.network import SHAPE_OPS, Code, Layer, Network, Node, Parameter, Tensor, ancestors, call
+from tf2migrate.convert.tf_ops import RANDOM
 from tf2migrate.convert.write import keras_ops, tf_layers
 
 _LARGEST_LITERAL = 16
 
 
+def tangled_weights(network: Network) -> set[str]:
+    """The weights of layers that are also used in a way that can't be read from the layer."""
+    layers = [node.attrs["layer"] for node in network.each("Recurrence")]  # one layer would have to run two ways
+    layers += [
+        owner for node in network.each("Const") if (owner := network.owners.get(node)) and not _borrowed(owner, node)
+    ]
+    return {root.name for root, owner in network.owners.items() if owner in layers}
+
+
 def lower(network: Network) -> dict[str, str]:
     """Returns why, for each node that can't be written."""
-    problems = _unwritable(network)
+    problems, inside = {}, inside_loops(network)
+    for node in network.nodes():
+        is_in_loop = any(condition is None for condition, _ in node.attrs.get("context", ()))
+        if node.op not in ("Layer", "Placeholder") and not tf_layers.can_write(node):
+            problems[node.name] = "is control flow of a form that has no equivalent"
+        elif node.op in RANDOM and is_in_loop and node not in inside:
+            problems[node.name] = "draws random numbers in each turn of a loop"
     if not problems:
-        problems = _hold_constants(network)
+        _hold_constants(network)
         _wrap_ops(network)
     return problems
 
 
-def _unwritable(network: Network) -> dict[str, str]:
-    problems, inside = {}, inside_loops(network)
-    for node in network.nodes():
-        is_in_loop = any(condition is None for condition, _ in node.attrs.get("context", ()))
-        if node.op == "Recurrence":
-            problems[node.name] = "shares its weights with a recurrent layer that runs another way"
-        elif node.op not in ("Layer", "Placeholder") and not tf_layers.can_write(node):
-            problems[node.name] = "is control flow of a form that has no equivalent"
-        elif node.op in RANDOM and is_in_loop and node not in inside:
-            problems[node.name] = "draws random numbers in each turn of a loop"
-    return problems
-
-
-def _hold_constants(network: Network) -> dict[str, str]:
+def _hold_constants(network: Network) -> None:
     """Weights that no layer took, and constants too large for the source, go into the weights file."""
-    problems = {}
     for node in network.each("Const"):
         tensor, value = node.output, node.attrs["value"]
         needs_tensor = tensor in network.outputs or any(user.op == "Layer" for user in tensor.users)
         is_small = value.size <= _LARGEST_LITERAL or tensor.dtype == "string"
         if node in network.owners:
             layer = _borrowed(network.owners[node], node)
-            if layer is None:
-                problems[node.name] = "is a layer's weight, and is also used in another arrangement"
-                continue
+            assert layer is not None
         elif node.attrs["role"] == "weight":
             layer = Layer("Weight", (value.shape,), {}, {"value": Parameter(value)})
         elif is_small and not needs_tensor and node.attrs["role"] == "constant":
@@ -55,7 +54,6 @@ def _hold_constants(network: Network) -> dict[str, str]:
             typed = () if tensor.dtype == "float32" else (tensor.dtype,)
             layer = Layer("Constant", (value.shape, *typed), {}, {"value": Parameter(value)})
         call(layer, network.inputs[:1], tensor).position = sys.maxsize  # written just before its use
-    return problems
 
 
 def _borrowed(owner: Layer, node: Node) -> Layer | None:
@@ -86,7 +84,8 @@ def _wrap_ops(network: Network) -> None:
 
 def _hidden(network: Network) -> set[Node]:
     """What is written inside the layer that needs it: loop bodies, arrays, and all that is computed from shapes."""
-    hidden, sized = inside_loops(network), set()
+    hidden = inside_loops(network)
+    sized: set[Node] = set()
     for node in network.nodes():
         makers = {tensor.node for tensor in node.inputs if tensor.op != "Const"}
         is_needed = any(t in network.outputs or any(u.op == "Layer" for u in t.users) for t in node.outputs)

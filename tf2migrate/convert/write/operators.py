@@ -50,15 +50,15 @@ def _bracketed(text: str, level: int = 4) -> str:
 
 
 def _slices(node: Node) -> str | None:
-    bounds = [tensor.ints for tensor in node.inputs[1:]]
+    bounds = [tensor.ints or [] for tensor in node.inputs[1:]]
     if not all(bounds):
         return None
     if node.op == "Slice":
-        whole = node.inputs[0].shape or (None,) * len(bounds[0])  # type: ignore[arg-type]
-        spans = zip(*bounds, whole, strict=True)  # type: ignore[call-overload]
-        return ", ".join(f"{a or ''}:{'' if size < 0 or a + size == full else a + size}" for a, size, full in spans)
+        whole = node.inputs[0].shape or (None,) * len(bounds[0])
+        spans = zip(*bounds, whole, strict=True)
+        return _tuple([f"{a or ''}:{'' if size < 0 or a + size == full else a + size}" for a, size, full in spans])
     parts = []
-    for axis, (begin, end, step) in enumerate(zip(*bounds, strict=True)):  # type: ignore[call-overload]
+    for axis, (begin, end, step) in enumerate(zip(*bounds, strict=True)):
         marks = {
             name
             for name in ("ellipsis", "new_axis", "shrink_axis", "begin", "end")
@@ -71,4 +71,9 @@ def _slices(node: Node) -> str | None:
             parts.append(span if step == 1 else f"{span}:{step}")
     while len(parts) > 1 and parts[-1] == ":" and "..." not in parts:
         parts.pop()
-    return ", ".join(parts)
+    return _tuple(parts)
+
+
+def _tuple(parts: list[str]) -> str:
+    """Keras takes no slice or None on its own."""
+    return ", ".join(parts + ["..."] * (len(parts) == 1 and not parts[0].lstrip("-").isdecimal() and parts != ["..."]))

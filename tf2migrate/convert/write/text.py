@@ -87,7 +87,8 @@ class Names:
 def wrapped(line: str) -> list[str]:
     """Breaks a long line at its widest pair of brackets, as a formatter would."""
     indent = line[: len(line) - len(line.lstrip())]
-    brackets, commas, stack = [], {}, []
+    commas: dict[int, list[int]] = {}
+    brackets, stack = [], []
     for token in _TOKEN.finditer(line) if len(line) > WIDTH else ():
         if token[0] in "([{":
             stack.append(token.start())

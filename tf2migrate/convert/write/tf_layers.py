@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from tf2migrate.convert.evaluation import op_arguments
 from tf2migrate.convert.graphs.control_flow import loop_parts
-from tf2migrate.convert.graphs.ops import RANDOM, definition
 from tf2migrate.convert.matching import beneath
 from tf2migrate.convert.network import Code, Node, Tensor
+from tf2migrate.convert.tf_ops import RANDOM, definition
 from tf2migrate.convert.write.operators import Operation, operation
 from tf2migrate.convert.write.text import Names, called, literal, snake_case
 
@@ -27,11 +27,9 @@ DRAWS = dict(zip(RANDOM, ("uniform", "normal", "truncated_normal"), strict=True)
 _RESIZES = {"ResizeBilinear": "bilinear", "ResizeNearestNeighbor": "nearest_neighbor", "ResizeBicubic": "bicubic"}
 _TAKE_LISTS = ("Reshape", "Fill", "Tile", "Slice", "BroadcastTo", "Conv2DBackpropInput", *_RESIZES, *RANDOM)
 _SPECIAL: dict[str, Callable[[Node, list[Code]], Code]] = {
-    "Array": lambda n, x: called(
-        "tf.TensorArray", n.attrs["dtype"], x[0], **{"dynamic_size": True} if n.attrs["grows"] else {}
-    ),
+    "Array": lambda n, x: called("tf.TensorArray", n.attrs["dtype"], x[0], **n.attrs["options"]),
     "ArrayWrite": lambda n, x: called(f"{x[0]}.write", *x[1:]),
-    "ArrayStack": lambda n, x: called(f"{x[0]}.stack"),
+    "ArrayStack": lambda n, x: called(f"{x[0]}.{n.attrs.get('method', 'stack')}"),
     "Cast": lambda n, x: called("tf.cast", x[0], n.output.dtype),
     "ConcatV2": lambda n, x: called("tf.concat", x[:-1], x[-1]),
     "Dropout": lambda n, x: Operation(f"{called('tf.nn.dropout', x[0], n.attrs['rate'])} if training else {x[0]}"),
@@ -63,7 +61,7 @@ def method(inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> list[str]:
         if tensor.shape and (tensor.is_measured or tensor.op in ("While", "ArrayStack")):
             results[place] = called("tf.ensure_shape", results[place], (None, *tensor.shape[1:]))
     lines = [*body.lines, f"return {', '.join(results)}"]
-    parameters = [body.known[tensor] for tensor in inputs] or ["_"]
+    parameters = [body.known[tensor] for tensor in inputs] or [Code("_")]
     flag = ["training=False"] * any(" if training else " in line for line in lines)
     return [f"def call({', '.join(['self', *parameters, *flag])}):", *_indented(lines)]
 

@@ -45,7 +45,10 @@ def file_causes(module: Module) -> Iterator[Cause]:
         if _resumes_from_h5(module, call):
             yield Cause(call, "training on from an .h5 file", "raises on Keras 3, which can't restore the optimizer")
         if written_for_keras2(module) or _names_old_file(module, call):
-            problem = "reads a Keras 2 model, which Keras 3 can't rebuild with its optimizer and activations"
+            problem = (
+                "reads a Keras 2 model, which Keras 3 can't rebuild with its optimizer and activations "
+                "(`tf2migrate convert` makes a Keras 3 model of the file)"
+            )
             yield Cause(call, called_home(module, call).rpartition(".")[2], problem)
 
 

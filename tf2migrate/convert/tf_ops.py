@@ -12,6 +12,7 @@ RANDOM = ("RandomUniform", "RandomStandardNormal", "TruncatedNormal")
 # What ends an input pipeline: its results become the model's inputs.
 _PIPELINE = re.compile(
     r"QueueDequeue.*|IteratorGetNext(Sync)?|Unstage|Parse(Single)?(Sequence)?Example(V2)?|Decode(Jpeg|Png|Bmp|Gif|Image)"
+    r"|Mfcc|AudioSpectrogram"
 )
 _CALLS_PYTHON = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 _READS_FILES = ("ReadFile", "MatchingFiles")
@@ -21,7 +22,7 @@ _REACHES_OUT = re.compile(
     r"|Collective|Nccl|TPU|CandidateSampler|^Send|^Recv|SessionTensor|SessionHandle"
 )
 _HARMLESS_STATE = re.compile(
-    r"TensorArray(Read|Write|Scatter|Gather|Size)?V3|ReadVariableOp|ResourceGather|VariableShape|Print|CheckNumerics"
+    r"TensorArray(Read|Write|Scatter|Gather|Concat|Size)?V3|ReadVariableOp|ResourceGather|VariableShape|Print|CheckNumerics"
     r"|" + "|".join((*VARIABLES, *RANDOM))
 )
 _CONTROL_FLOW = re.compile(r"(Ref)?(Switch|Merge|Enter|Exit|NextIteration)")
