@@ -1,6 +1,7 @@
 """Rounding that training magnifies is no difference, and hides none."""
 
 import os
+from textwrap import dedent
 
 import pytest
 
@@ -130,3 +131,23 @@ def test_the_first_line_says_that_training_was_never_reached(project, command, c
 def test_a_difference_in_kind_is_never_excused(compare):
     program = STILL + "import os\nprint(sess.run(tf.constant(os.urandom(9))))\n"
     assert compare(program, on_compat(program), "--compare")["verdict"] == "not compared"
+
+
+@pytest.mark.tf1
+def test_a_traced_model_draws_in_order_and_runs_in_lockstep(project, verify):
+    program = """\
+        import numpy as np
+        import tensorflow as tf
+        x = tf.placeholder(tf.float32, [8, 6, 4])
+        cells = [tf.nn.rnn_cell.DropoutWrapper(tf.nn.rnn_cell.GRUCell(4), output_keep_prob=0.5) for _ in range(2)]
+        outputs = tf.nn.static_bidirectional_rnn(*cells, tf.unstack(x, 6, 1), None, None, tf.float32, [6] * 8)
+        hidden = tf.add_n(outputs[0]) + tf.Variable(tf.random_uniform([8]), name="shift")
+        loss = 100 * tf.reduce_sum(tf.tanh(hidden - tf.reduce_mean(hidden, 0)) * x[:, 0, :1])
+        train = tf.train.AdamOptimizer(0.01).minimize(loss)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            for _ in range(2):
+                sess.run(train, {x: np.random.randn(8, 6, 4)})
+    """
+    result = verify(project(dedent(program)), *tf1(), "--native", "--strict", "main.py")
+    assert (result["verdict"], result["lockstep"]) == ("same", True), why(result)

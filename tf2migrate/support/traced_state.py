@@ -101,6 +101,8 @@ class Snapshot:
             return "tf1_support" not in parts or or_support
         if "tf1_support" in parts:
             return or_support
+        if getattr(sys.modules.get(parts[0]), "__dict__", {}).get("_is_never_rewound"):
+            return False
         path = getattr(sys.modules.get(module_name or ""), "__dict__", {}).get("__file__") or ""
         return bool(path) and not path.startswith(_INSTALLED) and "-packages" not in path
 

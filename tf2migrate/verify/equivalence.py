@@ -260,6 +260,8 @@ def _limits(found: Examination, old: Recording) -> list[str]:
             f"Left to themselves, the two runs get {apart}. Training magnifies rounding, so the verdict is from a run "
             "in which each step starts from the original's weights and gradients."
         )
+    if found.lockstep_failed:
+        notes.append("The programs could not be run in lockstep, so training may have magnified their rounding.")
     if names := list(dict.fromkeys(check.name for check in found.residues)):
         notes.append(f"The gradient is what rounding left of much larger ones, on both sides: {_some(names)}.")
     if comparison.unpaired_values:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from tf2migrate.verify import noise
@@ -23,6 +24,7 @@ class Examination(NamedTuple):
     excused: dict[str, list[Check]]  # by reason
     residues: list[Check]
     reruns: int
+    lockstep_failed: bool
 
 
 class Examiner:
@@ -37,17 +39,32 @@ class Examiner:
     def examine(self, tree: Tree, new: Recording) -> Examination:
         reference = self.old
         comparison = free = compare(reference, new, self._tolerance)
-        leader = self._leader() if _training_may_explain(free) else None
+        own_noise, early = None, _before_training(free)
+        if early:
+            own_noise = self._measure_noise(free, tree, reference)
+        wants_lockstep = len(early) < len(free.differences) and all(
+            own_noise and own_noise.excuse(each) for each in early
+        )
+        leader = self._leader() if wants_lockstep else None
         if leader and (follower := self._record(tree, leader, 0, "follows")):
             reference, comparison = leader, compare(leader, follower, self._tolerance)
-        own_noise = self._measure_noise(comparison, tree, reference)
+        if own_noise is None or comparison is not free:
+            own_noise = self._measure_noise(comparison, tree, reference)
         excused: dict[str, list[Check]] = {}
         for check in comparison.differences:
             if not check.is_residue and (reason := own_noise.excuse(check)):
                 excused.setdefault(reason, []).append(check)
         residues = [check for check in comparison.differences if check.is_residue and own_noise.excuse(check)]
         reruns = own_noise.reruns + (comparison is not free)
-        return Examination(free, comparison, own_noise.real(comparison), excused, residues, reruns)
+        return Examination(
+            free,
+            comparison,
+            own_noise.real(comparison),
+            excused,
+            residues,
+            reruns,
+            wants_lockstep and comparison is free,
+        )
 
     def _measure_noise(self, comparison: Comparison, tree: Tree, reference: Recording) -> noise.Noise:
         own_noise, in_step = noise.Noise(), reference is not self.old
@@ -80,14 +97,11 @@ def _part(in_step: bool) -> Lockstep:
     return "follows" if in_step else None
 
 
-def _training_may_explain(comparison: Comparison) -> bool:
-    if not comparison.differences or not comparison.steps:
-        return False
-    first = comparison.differences[0]
-    if first.kind == "value":
-        earlier = comparison.checks[: comparison.checks.index(first)]
-        return first.gap.relative <= noise.SMALL or any(check.kind == "weights" for check in earlier)
-    return first.kind in ("weights", "steps")
+def _before_training(comparison: Comparison) -> list[Check]:
+    """The differences that no update can have caused."""
+    early = takewhile(lambda check: check.kind not in ("weights", "steps"), comparison.checks)
+    checks = [*early, *(check for check in comparison.checks if check.kind == "order")]
+    return [check for check in checks if check.gap.too_large] if comparison.steps else comparison.differences
 
 
 def _may_be_noise(check: Check, comparison: Comparison) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Callable, Dict, Iterable, List, Optional, Set
 _WRITE = re.compile(r"(Assign|(Resource)?(Sparse)?Apply|(Resource)?Scatter(?!Nd$)|(Resource)?StridedSliceAssign)")
 _OVERWRITE = ("Assign", "AssignVariableOp")
 _FORWARDS_REFERENCE = ("Identity", "RefIdentity", "Switch", "RefSwitch", "Enter", "RefEnter")
-_CALLS = ("If", "While", "Case", "StatefulPartitionedCall")
+CALLS = ("If", "While", "Case", "StatefulPartitionedCall")
 _kept_alive: List[Any] = []
 
 
@@ -39,7 +39,7 @@ def is_write(op: Any) -> bool:
 
 def written_variables(op: Any, variables: Dict[str, Any]) -> List[Any]:
     """Those of `variables`, which are keyed by the name of their op, that `op` may write."""
-    inputs = list(op.inputs) if op.type in _CALLS else list(op.inputs)[:1] if is_write(op) else []
+    inputs = list(op.inputs) if op.type in CALLS else list(op.inputs)[:1] if is_write(op) else []
     return list(filter(None, (variable_behind(tensor, variables) for tensor in inputs)))
 
 

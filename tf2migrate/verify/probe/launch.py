@@ -26,6 +26,8 @@ def main() -> None:
     del sys.path[0]
     package = sys.modules[PACKAGE] = types.ModuleType(PACKAGE)
     package.__path__ = [os.path.dirname(os.path.abspath(__file__))]
+    # `tf1_support.traced` would put our objects back as a builder first found them, like the program's own.
+    vars(package)["_is_never_rewound"] = True
     importlib.import_module(PACKAGE + ".program").run(plan)
 
 

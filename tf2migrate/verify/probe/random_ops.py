@@ -33,6 +33,8 @@ def install(tf: Any, recorder: Recorder) -> None:
 
     loop = importlib.import_module("tensorflow.python.ops.control_flow_ops").WhileContext
     hooks.wrap(loop, "__init__", _one_iteration_at_a_time)
+    ordering = importlib.import_module("tensorflow.python.framework.auto_control_deps").AutomaticControlDependencies
+    hooks.wrap(ordering, "__exit__", functools.partial(_in_program_order, recorder))
     datasets = importlib.import_module("tensorflow.python.ops.gen_dataset_ops")
     for name in _SHUFFLES:
         if hasattr(datasets, name):
@@ -54,6 +56,30 @@ def _one_iteration_at_a_time(init: Callable[..., None], loop: Any, *args: Any, *
     """Otherwise the steps of an RNN would take their dropout masks in any order."""
     init(loop, *args, **kwargs)
     loop._parallel_iterations = 1
+
+
+def _in_program_order(recorder: Recorder, leave: Callable[..., Any], ordering: Any, *exception: Any) -> Any:
+    """A function orders its stateful ops, but not against the branches and loops that read a variable."""
+    if recorder.draws.sites_by_token and hasattr(ordering, "_graph") and exception[0] is None:
+        ops = ordering._graph.get_operations()[ordering._n_operations :]
+        ops = [op for op in ops if op.type in ("PyFunc",) + graphs.CALLS and op._control_flow_context is None]
+        drawing = [op for op in ops if _draws(op.node_def, op.graph, recorder.draws.sites_by_token)]
+        identity = sys.modules["tensorflow"].raw_ops.Identity
+        for earlier, later in zip(drawing, drawing[1:]):
+            # Once it is inlined, a branch counts as done before its results are.
+            results = [each for each in earlier.outputs if each.dtype.name not in ("resource", "variant")]
+            if {earlier.type, later.type} != {"PyFunc"}:
+                later._add_control_inputs([identity(input=each).op for each in results])
+    return leave(ordering, *exception)
+
+
+def _draws(node: Any, graph: Any, tokens: Any) -> bool:
+    if node.op == "PyFunc":
+        return node.attr["token"].s in tokens
+    names = [each.name for value in node.attr.values() for each in [value.func] + list(value.list.func) if each.name]
+    functions = filter(None, map(graph._get_function, names))
+    definitions = (getattr(each, "cached_definition", None) or each.definition for each in functions)
+    return any(_draws(inner, graph, tokens) for definition in definitions for inner in definition.node_def)
 
 
 def _in_order(recorder: Recorder, shuffle: Any, input_dataset: Any, buffer_size: Any, *args: Any, **kwargs: Any) -> Any:

@@ -90,6 +90,8 @@ class Recorder:
             self._write(event="shuffle", place=place)
 
     def phases(self) -> List[Phase]:
+        if self.variables.creating:
+            return [INITIAL]
         update, between = ("update", self.updates), ("between", self.updates)
         if self.in_update or self.open_tapes:
             return [update, between]
