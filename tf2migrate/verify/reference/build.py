@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -132,6 +133,8 @@ def _run(command: list[str], prefix: Path, watch: Callable[[str], None]) -> proc
 def _failure(what: str, done: process.Finished) -> NotRun:
     lines = [f"| {line[:300]}" for line in done.errors.splitlines() if line.strip()][-_LINES_QUOTED:]
     cause = ": it took over an hour" if done.status is None else ""
+    if done.status and done.status < 0:
+        cause = f": it was ended by {signal.strsignal(-done.status)}"
     if _NO_NETWORK.search(done.errors):
         cause = ": there is no network, or the server doesn't answer"
     return NotRun(_without_secrets("\n".join([f"{what}{cause}.", *lines, _INSTEAD])))

@@ -38,7 +38,10 @@ async def _install(version: str, prefix: Path, downloads: Path) -> None:
 
 
 if __name__ == "__main__":
+    status = 0
     try:
         asyncio.run(_install(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])))
     except Exception as error:  # rattler's errors have no common base
-        sys.exit(str(error))
+        print(error, file=sys.stderr, flush=True)
+        status = 1
+    os._exit(status)  # rattler's threads now and then crash an interpreter that is shutting down
