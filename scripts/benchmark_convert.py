@@ -78,11 +78,11 @@ def benchmark(tf1: str, folder: Path) -> bool:
 
 
 def try_models(tf1: str, folder: Path, programs: list[str]) -> bool:
-    verdicts = []
+    verdicts, python = [], runpy.run_path(str(TESTS.parent / "warm_python.py"))["WarmPython"]()
     for program in programs:
         make(tf1, program, folder / program)
         for model in sorted((folder / program).iterdir()):
-            done = subprocess.run([sys.executable, TESTS / "owner.py"], cwd=model, capture_output=True, text=True)
+            done = python.run(model, TESTS / "owner.py")
             found = json.loads(done.stdout.splitlines()[-1]) if done.returncode == 0 else {"text": done.stderr}
             verdicts.append(found.get("difference", 1) < AGREEMENT and not found["without_gradient"])
             said = f"{found['difference']:.1g}  {' '.join(sorted(set(found['layers'])))}" if verdicts[-1] else None

@@ -72,6 +72,23 @@ def test_other_ops_get_a_small_layer_and_a_fixed_batch_is_freed(convert):
     assert "Input   input  float32 (None, 4, 4, 1)" in result.text
 
 
+def test_functional_control_flow_and_resource_variables(convert):
+    code = """
+        tf.enable_control_flow_v2()
+        x, training = given(None, 4, 2), tf.placeholder_with_default(False, [], "training")
+        kernel, recurrent = weight("rnn/kernel", 2, 3, use_resource=True), weight("rnn/u", 3, 3, use_resource=True)
+        step = lambda h, item: tf.tanh(tf.matmul(item, kernel) + tf.matmul(h, recurrent))
+        h = tf.scan(step, tf.transpose(x, [1, 0, 2]), tf.zeros([tf.shape(x)[0], 3]))[-1]
+        y = tf.identity(tf.cond(training, lambda: tf.nn.dropout(h, rate=0.25), lambda: h), "y")
+        tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_sum(y))
+        tf.train.Saver().save(started(), "./model")
+    """
+    result = convert(code, "model", "--outputs", "y")
+    assert result.status == 0, result.text
+    assert result.layers == ["SimpleRNN", "Dropout"]
+    assert "Dropout(0.25" in result.source
+
+
 def test_a_wrong_layer_is_named(convert):
     code = """
         from tf2migrate.convert.patterns import activations

@@ -121,7 +121,7 @@ def _candidates(stored: Stored) -> list[End]:
     hidden = _in_branches(stored)
     if not _has_training(stored) and stored.checkpoint is None:
         controls = {name[1:] for node in stored.nodes.values() for name in node.input if name.startswith("^")}
-        unused = _downstream(stored, sources) - training - hidden - controls - set(sources)
+        unused = _downstream(stored, sources) - training - hidden - controls - set(sources) - stored.inner
         return [(name, 0) for name in stored.nodes if name in unused and not stored.users[name]]
     variables = [name for name, node in stored.nodes.items() if node.op in VARIABLES]
     weights = (_downstream(stored, variables) if variables else set(stored.nodes)) - forward
@@ -133,6 +133,7 @@ def _candidates(stored: Stored) -> list[End]:
     losses = _downstream(stored, [*labels, *(name for name in forward if _LOSS_OP.search(stored.nodes[name].op))])
     after_weights = _downstream(stored, weighted) & forward - losses - hidden
     sinks = [(name, 0) for name in stored.nodes if name in after_weights and not stored.users[name]]
+    sinks = [end for end in sinks if end[0] not in stored.inner]
     sinks = [end for end in sinks if _dtype(stored, end).is_floating and shape_of(stored, end) != ()]
     sinks = [end for end in sinks if not re.search(r"moments|[mM]oving|Switch", end[0])]
     read = [

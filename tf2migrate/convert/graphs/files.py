@@ -1,6 +1,6 @@
 """Reads a graph and its weights as data. Nothing in the file is run."""
 
-import re
+import contextlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ import tensorflow as tf
 from google.protobuf import message, text_format
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from tf2migrate.convert.graphs.functions import inline_calls
+from tf2migrate.convert.graphs.functions import bypass_results, inline_calls
 from tf2migrate.convert.job import Refusal, first_line
 from tf2migrate.convert.locate import Files
 from tf2migrate.convert.tf_ops import VARIABLES, NodeDef, split_name
@@ -19,7 +19,6 @@ from tf2migrate.convert.tf_ops import VARIABLES, NodeDef, split_name
 v1 = tf.compat.v1
 _LARGEST_KEPT_IN_GRAPH = 256  # elements; shape inference needs to see the small constants
 _LARGEST_CONSTANT = 2**31  # elements; a few bytes of a file can ask for any number of equal ones
-_TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*(#|[a-z_]+\s*[:{])")
 
 
 @dataclass
@@ -28,6 +27,7 @@ class Stored:
     producer: int
     values: dict[str, Any] = field(default_factory=dict)  # of large constants, and of variables once read
     checkpoint: Path | None = None
+    inner: set[str] = field(default_factory=set)  # nodes of inlined functions, which are no ends of the graph
     notes: list[str] = field(default_factory=list)
     trainable: set[str] | None = None  # None: the file doesn't say
     signatures: dict[str, tuple[dict[str, str], dict[str, str]]] = field(default_factory=dict)
@@ -67,9 +67,12 @@ class Stored:
                 if self.nodes[maker].op == "Identity":
                     maker, index = split_name(self.nodes[maker].input[0])
                 if self.nodes[maker].op == "RestoreV2":
-                    key, part = (self._strings(name)[index].decode() for name in self.nodes[maker].input[1:3])
-                    if node.input[0] not in keys or key == node.input[0]:
-                        keys[node.input[0]] = key, part
+                    key, part = (
+                        self._strings(split_name(name)[0])[index].decode() for name in self.nodes[maker].input[1:3]
+                    )
+                    variable = split_name(node.input[0])[0]
+                    if variable not in keys or key == variable:
+                        keys[variable] = key, part
         return keys
 
     def _strings(self, name: str) -> Any:
@@ -104,13 +107,15 @@ def read(files: Files) -> Stored:
 
 def of_graph(graph: Any, path: Path, checkpoint: Path | None = None) -> Stored:
     stored = Stored({}, graph.versions.producer, checkpoint=checkpoint)
-    for node in inline_calls(graph):
+    for node, is_inner in inline_calls(graph):
+        stored.inner.update([node.name] * is_inner)
         if node.op == "Const":
             _take_large_value(node, stored, path)
         # A copy, because any part of a parsed message keeps all of its memory.
         stored.nodes[node.name] = v1.NodeDef.FromString(node.SerializeToString())
     if not stored.nodes or not all(node.name and node.op for node in stored.nodes.values()):
         raise Refusal(f"{path} is not a TensorFlow graph, or is cut short")
+    stored.inner |= bypass_results(stored.nodes)
     for node in stored.nodes.values():
         kept = [name for name in node.input if not name.startswith("^") or name[1:] in stored.nodes]
         node.input[:] = kept
@@ -144,13 +149,15 @@ def _aligned(array: Any) -> Any:
 
 def _parse(path: Path, parsed: Any, what: str) -> Any:
     content = path.read_bytes()
-    try:
-        if (_TEXT.match(content[:200]) and not content.startswith(b"\n")) or path.suffix == ".pbtxt":
-            return text_format.Parse(content.decode("utf-8-sig"), parsed, allow_unknown_field=True)
+    with contextlib.suppress(message.DecodeError):
         parsed.ParseFromString(content)
-    except (message.DecodeError, text_format.ParseError, UnicodeDecodeError):
+        if parsed.ListFields():
+            return parsed
+    parsed.Clear()
+    try:
+        return text_format.Parse(content.decode("utf-8-sig"), parsed, allow_unknown_field=True)
+    except (text_format.ParseError, UnicodeDecodeError, RecursionError):
         raise Refusal(f"{path} is not a {what}, or is cut short") from None
-    return parsed
 
 
 def _slices(part: str) -> Any:

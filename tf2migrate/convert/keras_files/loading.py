@@ -46,6 +46,8 @@ def _upsampling(**config: Any) -> Any:
 class OriginalModel:
     def __init__(self, model: Any, tensors: dict[str, Any]) -> None:
         self._model, self._tensors = model, tensors
+        # On a CPU, only XLA runs every op with channels first.
+        self._needs_xla = any(getattr(each, "data_format", "") == "channels_first" for each in model._flatten_layers())
 
     def predict(self, sample: samples.Sample) -> list[Any]:
         return self._run(self._model, sample)
@@ -55,6 +57,8 @@ class OriginalModel:
 
     def _run(self, model: Any, sample: samples.Sample) -> list[Any]:
         model.reset_states()
+        if self._needs_xla:
+            model.compile(jit_compile=True)
         try:
             return list(tf.nest.flatten(model.predict_on_batch(sample[0] if len(sample) == 1 else sample)))
         except (tf.errors.OpError, ValueError) as error:

@@ -48,6 +48,7 @@ _PATTERNS = (
     reshaping.rescaling,
     reshaping.reshapes,
     reshaping.borders,
+    reshaping.crops,
     reshaping.resizes,
     merging.merges,
     remove_idle_moves,

@@ -39,6 +39,7 @@ _SPELLED_OUT = {
     "relu": ("Maximum", "x", 0),
     "relu6": [("Maximum", ("Minimum", _RELU, 6), 0), ("Minimum", _RELU, 6), ("ClipByValue", ("Relu", "x"), 0, 6)],
     "silu": ("Mul", "x", ("Sigmoid", "x")),
+    "mish": ("Mul", "x", ("Tanh", ("Softplus", "x"))),
     "gelu": _product(_ERF, 0.5),
     Code("approximate_gelu"): _product(_TANH, 0.5),
     "hard_silu": _product(_RAMP, 1 / 6),

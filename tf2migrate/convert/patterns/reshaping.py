@@ -77,6 +77,21 @@ def borders(network: Network) -> None:
             call(Layer(f"ZeroPadding{len(pairs)}D", (padding,), options), [x], node.output)
 
 
+def crops(network: Network) -> None:
+    for node in outside_loops(network, "StridedSlice"):
+        x, result, (begin, _, steps) = node.inputs[0], node.output, (each.ints for each in node.inputs[1:])
+        marks = [node.attrs[f"{name}_mask"] for name in ("ellipsis", "new_axis", "shrink_axis")]
+        if x.rank not in (4, 5) or not (x.sizes and result.sizes and begin and set(steps or ()) == {1}) or any(marks):
+            continue
+        starts = [0 if node.attrs["begin_mask"] >> axis & 1 else start for axis, start in enumerate(begin)]
+        starts += [0] * (x.rank - len(starts))
+        sizes = zip(x.sizes, result.sizes, strict=True)
+        cuts = {tuple((start, a - b - start) for start, a, b in zip(starts, *pair, strict=True)) for pair in sizes}
+        first, *spatial, last = min(cuts)
+        if len(cuts) == 1 and first == last == (0, 0) and min(starts) >= 0 and node.inputs[2].ints and x.is_float:
+            call(Layer(f"Cropping{len(spatial)}D", (tuple(spatial),)), [x], result)
+
+
 def resizes(network: Network) -> None:
     """TF1's other ways to resize place the pixels differently from Keras's layers, and stay TensorFlow ops."""
     for node in outside_loops(network, "ResizeNearestNeighbor", "ResizeBilinear"):
