@@ -8,7 +8,6 @@ from tf2migrate.api import keras_table
 from tf2migrate.api.keras_results import Origin
 from tf2migrate.api.keras_table import Api
 from tf2migrate.edit.keras_calls import drop, name_arguments, rename
-from tf2migrate.edit.keras_imports import spell_beside
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_differences import origin_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
@@ -23,6 +22,7 @@ from tf2migrate.semantic.values import argument, constant, dotted, value_of
 
 _ADD_WEIGHT = ("name", "shape", "dtype", "initializer", "regularizer", "trainable", "constraint")
 _LOSSES = {"kullback_leibler_divergence": "kl_divergence", "logcosh": "log_cosh"}
+_OLD_FUNCTION = "tf1_support.keras_backend.function"
 _CONV2D = ("layers.Conv2D", "layers.Convolution2D")
 
 
@@ -63,11 +63,17 @@ def _keywords(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
             yield Finding(
                 keyword, f"{leaf} no longer takes {name}=", Fix(f"pass {new}=", partial(rename, call, name, new))
             )
-        elif name in keras_arguments.needless_keywords(use.home) and not is_keras2(module, use):
+        elif _changes_nothing(module, use, keyword):
             yield Finding(keyword, f"{leaf} no longer takes {name}=", Fix("leave it out", partial(drop, call, keyword)))
         elif keras_arguments.is_gone(use.home, name) and use.root != V1_KERAS:
             why = f"only TF1's {leaf} had this option; remove it, with whatever relies on it"
             yield Finding(keyword, f"{leaf} no longer takes {name}=", why_no_fix=why)
+
+
+def _changes_nothing(module: Module, use: Use, keyword: ast.keyword) -> bool:
+    if keyword.arg in keras_arguments.needless_keywords(use.home):
+        return not is_keras2(module, use)
+    return keras_arguments.is_gone(use.home, keyword.arg or "") and constant(module, keyword.value, ...) is None
 
 
 def _values(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
@@ -80,16 +86,23 @@ def _values(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
         )
     elif shape and isinstance(constant(module, shape), int) and not is_keras2(module, use):
         yield Finding(shape, "Keras 3 wants a tuple for a shape", Fix("make it one", partial(_make_tuple, shape)))
-    outputs = argument(call, "outputs", 1) if use.home == "backend.function" else None
-    if isinstance(outputs, ast.List) and not outputs.elts:
-        fix = Fix(
-            "give it one", lambda edit: edit.replace(outputs, f"[{spell_beside(edit, use, 'backend.constant')}(0)]")
-        )
-        yield Finding(outputs, "a function that only updates now raises without an output", fix)
+    if use.home == "backend.function" and use.root in (STANDALONE, KERAS2) and _may_be_given_lists(module, call):
+        fix = Fix("use the old one", lambda edit: edit.replace(call.func, edit.name(_OLD_FUNCTION, call)))
+        yield Finding(call, "a function now flattens the lists that it is given, and raises without an output", fix)
+    padding = argument(call, "padding") if use.home.startswith("layers.") and "Pool" in use.home else None
+    word = constant(module, padding)
+    if padding and isinstance(word, str) and not word.islower() and not is_keras2(module, use):
+        fix = Fix(f'write "{word.lower()}"', partial(_write, padding, word.lower()))
+        yield Finding(padding, "Keras 3 pools only with a padding in lower case", fix)
     length = argument(call, "input_length") if use.home == "layers.Embedding" else None
     if length and not argument(call, "input_shape") and written_for_keras2(module) and not is_keras2(module, use):
         fix = Fix("pass input_shape=", partial(_pass_input_shape, call, length))
         yield Finding(length, "Keras 3 ignores input_length=, and leaves the model without weights until it runs", fix)
+
+
+def _may_be_given_lists(module: Module, function: ast.Call) -> bool:
+    """One that trains is fed what the program has collected."""
+    return bool(argument(function, "updates", 2)) and dialect_of(module) is Dialect.TF1
 
 
 def _loss_name(module: Module, call: ast.Call) -> Iterator[Finding]:

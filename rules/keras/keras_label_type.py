@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
+from tf2migrate.facts.keras.keras_unmeasured import own_functions
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
 from tf2migrate.facts.models.keras_models import compile_calls
 from tf2migrate.facts.models.keras_uses import near_keras
@@ -35,8 +36,7 @@ def _uncast_functions(module: Module) -> Iterator[ast.FunctionDef]:
         if not near_keras(module) or not written_for_keras2(module):
             return
         given = argument(call, "loss", 1) if on_keras2(module) else argument(call, "metrics", 2)
-        for each in given.elts if isinstance(given, ast.List) else filter(None, [given]):
-            owner, function = module.definition(each) or (None, None)
+        for owner, function, *_ in own_functions(module, given):
             if owner is module and isinstance(function, ast.FunctionDef):
                 yield function
 

@@ -28,9 +28,18 @@ from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import CannotFix, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.flow import origins
-from tf2migrate.semantic.values import argument, constant, dotted, has_star_arguments, is_type_tested, value_of
+from tf2migrate.semantic.values import (
+    argument,
+    constant,
+    dotted,
+    has_star_arguments,
+    is_type_tested,
+    last_word,
+    value_of,
+)
 
 _FIT_GENERATOR = ("x", "steps_per_epoch", "epochs", "verbose", "callbacks", "validation_data", "validation_steps")
+_OF_MODELS_FROM_ELSEWHERE = ("lr", "predict_classes", "to_yaml", *FEEDING_METHODS)
 _COUNTS_SAMPLES = {"samples_per_epoch": "steps_per_epoch", "nb_val_samples": "validation_steps", "val_samples": "steps"}
 _KERAS1_KEYWORDS = {
     "nb_epoch": "epochs",
@@ -42,7 +51,7 @@ _KERAS1_KEYWORDS = {
 
 @rule("TFM405", "keras-removed-method")
 def check(module: Module) -> Iterator[Finding]:
-    if "keras" not in module.source.text and not module.attributes("lr", *FEEDING_METHODS, "predict_classes"):
+    if "keras" not in module.source.text and not module.attributes(*_OF_MODELS_FROM_ELSEWHERE):
         return
     if near_keras(module):
         for find in (
@@ -55,8 +64,25 @@ def check(module: Module) -> Iterator[Finding]:
             _next_batches,
             _dimension_values,
             _dim_ordering,
+            _yaml,
         ):
             yield from (finding for finding in find(module) if not is_guarded(module, finding.at))  # type: ignore[arg-type]
+
+
+def _yaml(module: Module) -> Iterator[Finding]:
+    writes = [call for call in module.method_calls("to_yaml") if is_model(module, receiver(call))]
+    for call in (*writes, *keras_calls(module, "models.model_from_yaml")):
+        if on_keras2(module):
+            fix = Fix("use a stand-in", partial(_use_yaml, call))
+            yield Finding(call, "Keras no longer reads or writes YAML", fix)
+
+
+def _use_yaml(call: ast.Call, edit: Editor) -> None:
+    if last_word(call.func) == "to_yaml":
+        given = ", ".join(map(edit.module.text, (receiver(call), *call.keywords)))
+        edit.replace(call, f"{edit.name('tf1_support.keras_saving.to_yaml', call)}({given})")
+    else:
+        edit.replace(call.func, edit.name("tf1_support.keras_saving.model_from_yaml", call))
 
 
 def _model_methods(module: Module) -> Iterator[Finding]:

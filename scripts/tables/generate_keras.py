@@ -38,6 +38,7 @@ INSTALLS = {
 PUBLIC = (Api.KERAS3, Api.KERAS3_TF, Api.KERAS2, Api.KERAS2_V1)
 OLD = (Api.OLD_STANDALONE, Api.OLD_TF, Api.OLD_PRIVATE, Api.KERAS2, Api.KERAS2_V1, Api.EARLY)
 SIGNED = (Api.OLD_STANDALONE, Api.OLD_TF, Api.KERAS2, Api.KERAS3_TF)
+WITH_MEMBERS = (Api.OLD_STANDALONE, Api.KERAS3)
 # The same thing under a new name, which identity within one install can't show.
 RENAMED = {
     "engine.Network": "Model",
@@ -60,6 +61,7 @@ def probe(python: str, api: Api, folder: Path, label: str = "") -> dict[str, Any
     output = folder / f"{api.name}{label}.json"
     if not output.exists():
         command = [python, "-I", str(HERE / "probe_keras.py"), package, str(output), *["--private"] * private]
+        command += ["--members"] * (api in WITH_MEMBERS)
         subprocess.run(command, env={**os.environ, "TF_USE_LEGACY_KERAS": legacy}, check=True, capture_output=True)
     return json.loads(output.read_text())
 
@@ -174,6 +176,8 @@ def main() -> None:
     stamp = f"# Written by generate_keras.py from {versions}. Columns: name, "
     write("keras_names.tsv", stamp + "kind, installs that have it, public home, private home.", name_rows(installs))
     write("keras_signatures.tsv", stamp + "parameters in each of those.", signature_rows(installs))
+    old, new = (set(found[api]["members"]) for api in WITH_MEMBERS)
+    write("keras_members.tsv", stamp + "of an attribute that Keras 3 lacks.", ((name,) for name in old - new))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Describe one installed Keras as JSON. Run by generate_keras under each interpreter, Python 3.7 included.
 
-python probe_keras.py ROOT OUTPUT [--private]
+python probe_keras.py ROOT OUTPUT [--private] [--members]
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import importlib
 import inspect
 import json
 import pkgutil
+import tempfile
 from types import ModuleType
 from typing import Any
 
@@ -64,16 +65,28 @@ def describe(root: ModuleType, private: bool) -> dict[str, dict[str, Any]]:
     return found
 
 
+def members(root: ModuleType) -> list[str]:
+    """The attributes of a compiled model, its layer and optimizer, and a TensorBoard callback that has the model."""
+    model = root.Sequential([root.layers.Dense(1, input_shape=(1,))])
+    model.compile("adam", "mse")
+    with tempfile.TemporaryDirectory() as folder:
+        board = root.callbacks.TensorBoard(folder)
+        board.set_model(model)
+        return sorted({name for each in (model, model.layers[0], model.optimizer, board) for name in dir(each)})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root")
     parser.add_argument("output")
     parser.add_argument("--private", action="store_true", help="also walk modules that are not public API")
+    parser.add_argument("--members", action="store_true", help="also list what the main objects have")
     args = parser.parse_args()
     root = importlib.import_module(args.root)
     version = getattr(root, "__version__", None) or importlib.import_module(args.root.split(".")[0]).__version__
     with open(args.output, "w", encoding="utf-8") as file:
-        json.dump({"version": version, "names": describe(root, args.private)}, file)
+        names = describe(root, args.private)
+        json.dump({"version": version, "names": names, "members": members(root) if args.members else []}, file)
 
 
 if __name__ == "__main__":

@@ -191,7 +191,7 @@ show(model.get_weights()[0])
 PROGRAMS = [
     pytest.param(EAGER_WITH_TF_TRAIN, "Keras 2", "0.9000 0.9000", id="eager-with-tf-train"),
     pytest.param(KERAS1_SPELLINGS, "Keras 2", "94.1295", id="keras1-spellings"),
-    pytest.param(CUSTOM_LAYER, "Keras 3", "1.5125 1.4652", id="custom-layer"),
+    pytest.param(CUSTOM_LAYER, "graph", "1.5125 1.4652", id="custom-layer"),
     pytest.param(
         PRIVATE_KERAS,
         "Keras 3",

@@ -57,3 +57,25 @@ def test_a_new_import_goes_above_the_support_package(project):
     program.fix()
     lines = program.read().splitlines()
     assert lines.index("import keras") < lines.index("from tf1_support import keras_compat")
+
+
+def test_a_layout_that_old_keras_wrote_as_yaml_loads(project):
+    program = project("""
+        from keras.layers.core import Dense
+        from keras.models import Sequential, model_from_yaml
+        text = Sequential([Dense(2, input_dim=3)]).to_yaml()
+        print(model_from_yaml(text.replace("batch_input_shape:", "batch_input_shape: !!python/tuple")).output_shape)
+    """)
+    program.fix()
+    assert program.run() == "(None, 2)\n"
+
+
+def test_two_fixes_at_the_last_argument_stay_apart(project):
+    program = project("""
+        from keras.layers.core import Dense
+        from keras.models import Sequential
+        model = Sequential([Dense(1, input_dim=1)])
+        model.predict([1.0, 2.0])
+    """)
+    program.fix()
+    assert "model.predict(np.array([1.0, 2.0]), verbose=0)" in program.read()

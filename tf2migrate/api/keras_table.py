@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import Enum
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.api.signature import Signature
@@ -66,6 +67,12 @@ def lookup(name: str) -> Entry | None:
     is_private_path = name.count(".") > 1 and not any(map(is_public, list(prefixes(name))[1:-1]))
     moved = exact(f"{_LATER_PACKAGES.get(package, package)}.{leaf}") if is_private_path else None
     return moved._replace(name=name, installs="") if moved and moved.is_in(Api.KERAS2) else None
+
+
+@cache
+def lost_members() -> list[str]:
+    """What standalone Keras's models, layers, optimizers and callbacks had, and Keras 3's lack."""
+    return Path(__file__).with_name("keras_members.tsv").read_text(encoding="utf-8").splitlines()[1:]
 
 
 def is_public(name: str) -> bool:

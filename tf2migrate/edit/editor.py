@@ -100,12 +100,14 @@ class Editor:
 
     def insert(self, offset: int, text: str) -> None:
         self.replace_range(offset, offset, text)
+        if "\n" not in text:  # what another fix wraps around a neighbour would get it, or not, by chance
+            self._claims.append((max(offset - 1, 0), offset + 1))
 
     def wrap(self, node: ast.expr, before: str, after: str) -> None:
         """Leaves the node's own text free for other fixes."""
         start, end = self.module.span(node)
-        self.insert(start, before)
-        self.insert(end, after)
+        self.replace_range(start, start, before)
+        self.replace_range(end, end, after)
         self._claims += [(start, start + 1), (end - 1, end)]
 
     def claim(self, node: ast.AST) -> None:
@@ -241,8 +243,9 @@ class Editor:
     def _argument_edits(self, call: ast.Call) -> list[Edit]:
         from tf2migrate.edit.arguments import argument_edits
 
-        end = self.module.span(call)[1]
-        self._claims.append((end - 1, end))
+        # A new argument goes where another fix would close its brackets around the last one.
+        last = max((self.module.span(each)[1] for each in (*call.args, *call.keywords)), default=None)
+        self._claims += [(end - 1, end) for end in (self.module.span(call)[1], last) if end]
         return argument_edits(self.module, call, *self._calls[call])
 
     def _trimmed(self, edit: Edit) -> Edit:

@@ -4,9 +4,10 @@ Its cross-entropies clipped the probabilities, so a saturated output had a bound
 to the logits wherever they can find them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "binary_crossentropy",
     "categorical_crossentropy",
     "ctc_decode",
+    "function",
     "get_variable_shape",
     "identity",
     "is_tensor",
@@ -35,6 +37,17 @@ slice = tf.slice
 
 def _get_available_gpus() -> list[str]:
     return [device.name for device in tf.config.list_logical_devices("GPU")]
+
+
+def function(inputs: Sequence[Any], outputs: Sequence[Any], *args: Any, **kwargs: Any) -> Callable[..., list[Any]]:
+    """Takes one value for each input, where today's flattens lists. It may have no output, and only update."""
+    run = tf.keras.backend.function(list(inputs), list(outputs) or [tf.constant(0)], *args, **kwargs)
+
+    def call(values: Sequence[Any]) -> list[Any]:
+        fed = [np.asarray(each) if isinstance(each, list | tuple) else each for each in values[: len(inputs)]]
+        return list(run(fed)[: len(outputs)])
+
+    return call
 
 
 def get_variable_shape(x: tf.Tensor) -> tuple[int | None, ...]:

@@ -1,11 +1,13 @@
 """Small parts of TF1-era Keras that current Keras lacks."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-__all__ = ["PeriodicCheckpoint", "hard_sigmoid", "predicted_classes", "use_only_gpus"]
+__all__ = ["PeriodicCheckpoint", "as_function", "hard_sigmoid", "predicted_classes", "use_only_gpus"]
 
 
 # Under a name of its own, or a saved model would come back with Keras 3's function.
@@ -13,6 +15,10 @@ __all__ = ["PeriodicCheckpoint", "hard_sigmoid", "predicted_classes", "use_only_
 def hard_sigmoid(x: tf.Tensor) -> tf.Tensor:
     """Keras 2's hard sigmoid. Keras 3's has the slope 1/6."""
     return tf.clip_by_value(0.2 * x + 0.5, 0.0, 1.0)
+
+
+def as_function(method: Callable[..., Any]) -> Callable[..., Any]:
+    return wraps(method)(lambda y_true, y_pred: method(y_true, y_pred))
 
 
 def predicted_classes(probabilities: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Standalone Keras's `engine.saving`, whose functions took a list of layers, on Keras 2."""
 
+import json
 from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
@@ -14,9 +15,11 @@ __all__ = [
     "load_weights_from_hdf5_group_by_name",
     "model_from_config",
     "model_from_json",
+    "model_from_yaml",
     "preprocess_weights_for_loading",
     "save_model",
     "save_weights_to_hdf5_group",
+    "to_yaml",
 ]
 UNSUPPORTED = {"load_weights_from_hdf5_group": ("reshape",), "load_weights_from_hdf5_group_by_name": ("reshape",)}
 
@@ -26,6 +29,23 @@ model_from_config = tf.keras.models.model_from_config
 model_from_json = tf.keras.models.model_from_json
 preprocess_weights_for_loading = _hdf5.preprocess_weights_for_loading
 save_model = tf.keras.models.save_model
+
+
+def to_yaml(model: Any, **options: Any) -> str:
+    import yaml
+
+    return str(yaml.safe_dump(json.loads(model.to_json()), **options))
+
+
+def model_from_yaml(yaml_string: Any, custom_objects: dict[str, Any] | None = None) -> Any:
+    """Builds no Python object but the tuples that old files hold."""
+    import yaml
+
+    class Loader(yaml.SafeLoader): ...
+
+    Loader.add_constructor("tag:yaml.org,2002:python/tuple", Loader.construct_sequence)
+    Loader.add_constructor("tag:yaml.org,2002:python/unicode", Loader.construct_scalar)
+    return model_from_json(json.dumps(yaml.load(yaml_string, Loader)), custom_objects)
 
 
 def load_weights_from_hdf5_group(f: Any, layers: Iterable[Any], reshape: bool = False) -> None:

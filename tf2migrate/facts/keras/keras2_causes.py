@@ -15,6 +15,7 @@ from tf2migrate.facts.keras.keras_files import file_causes
 from tf2migrate.facts.keras.keras_insides import captured_tensor, inside_use
 from tf2migrate.facts.keras.keras_model_causes import model_causes
 from tf2migrate.facts.keras.keras_optimizers import optimizer_causes
+from tf2migrate.facts.keras.keras_unmeasured import unmeasured
 from tf2migrate.facts.models.keras_arguments import argument_causes
 from tf2migrate.facts.models.keras_graph import graph_use
 from tf2migrate.facts.models.keras_models import trains
@@ -54,7 +55,19 @@ _MAKES_NO_TENSORS = ("", "__version__", "datasets", "preprocessing", "utils")
 def needs_graph(module: Module) -> Cause | None:
     """What in this file's use of Keras needs eager execution off."""
     kinds = (graph_use, inside_use, captured_tensor, keras_batch_norm.frozen_in_ready_model, _forced_phase)
-    return next(filter(None, (find(module) for find in kinds)), None)
+    return next(filter(None, (find(module) for find in (*kinds, _on_tf1s_engine))), None)
+
+
+def _on_tf1s_engine(module: Module) -> Cause | None:
+    """Keras 2 still has the training loop of TF1 in graph mode, with its casts, shapes and keys."""
+    if dialect_of(module) is not Dialect.TF1 or not near_keras(module) or runs_eagerly(module):
+        return None
+    return next((cause for cause in unmeasured(module) if not is_guarded(module, cause.node)), None)
+
+
+def _of_unknown_release(module: Module) -> Iterator[Cause]:
+    is_old = dialect_of(module) is Dialect.UNKNOWN and written_for_keras2(module)
+    return unmeasured(module) if is_old else iter(())
 
 
 def _forced_phase(module: Module) -> Cause | None:
@@ -85,7 +98,7 @@ def causes(module: Module) -> Iterator[Cause]:
     yield from filter(None, [needs_graph(module)])
     yield from _keras_in_graph(module)
     kinds = (_removed_names, _changed_training, optimizer_causes, argument_causes, model_causes, file_causes)
-    for find in (*kinds, measured_causes):
+    for find in (*kinds, measured_causes, _of_unknown_release):
         yield from (cause for cause in find(module) if not is_guarded(module, cause.node))
 
 

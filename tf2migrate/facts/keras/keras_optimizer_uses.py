@@ -15,7 +15,7 @@ from tf2migrate.semantic.flow import origins
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.syntax import LOOPS
-from tf2migrate.semantic.values import argument, constant, dotted, value_of, writes
+from tf2migrate.semantic.values import argument, constant, dotted, last_word, value_of, writes
 
 _OLD_KEYWORDS = ("lr", "decay")
 
@@ -80,13 +80,13 @@ def shared_optimizers(module: Module) -> set[ast.expr]:
 
 
 def _shared_optimizers(module: Module) -> set[ast.expr]:
-    trained = {dotted(receiver(call)) for call in module.method_calls(*TRAINING_METHODS)}
+    trained = {last_word(receiver(call)) for call in module.method_calls(*TRAINING_METHODS)}
     served: dict[ast.expr, set[str | None]] = defaultdict(set)
     for call in compile_calls(module):
         given = argument(call, "optimizer", 0)
-        if given and dotted(given) and dotted(receiver(call)) in trained:
+        if given and dotted(given) and last_word(receiver(call)) in trained:
             served[value_of(module, given)].add(dotted(receiver(call)))
-        for owner, made in origins(module, given) if given and dotted(receiver(call)) in trained else ():
+        for owner, made in origins(module, given) if given and last_word(receiver(call)) in trained else ():
             if owner is module and isinstance(made, ast.Call) and _compiles_new_models(module, call, made):
                 served[made] |= {"one model", "the next"}
     for call in module.method_calls("apply_gradients"):

@@ -68,6 +68,9 @@ _KERAS1_KEYWORDS = (
             **_WEIGHTED,
         },
     ),
+    (re.compile(r"backend\.random_normal$"), {"std": "stddev"}),
+    (re.compile(r"backend\.random_uniform$"), {"low": "minval", "high": "maxval"}),
+    (re.compile(r"backend\.expand_dims$"), {"dim": "axis"}),
     (re.compile(r"utils\.to_categorical$"), {"nb_classes": "num_classes"}),
     (re.compile(r"(?:models\.)?Model$"), {"input": "inputs", "output": "outputs"}),
 )

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from tf2migrate.facts.models.keras_models import compile_calls
 from tf2migrate.facts.models.keras_uses import all_keras_calls
 from tf2migrate.facts.models.phrases import program_says
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, dotted, value_of
 
@@ -24,8 +25,8 @@ _FIELD = re.compile(r"\{(\w+)[:}]")
 
 def compiled_metrics(module: Module) -> list[ast.Constant]:
     """The strings in each `metrics=` list."""
-    lists = (value_of(module, each) for call in compile_calls(module) if (each := argument(call, "metrics", 2)))
-    items = (item for each in lists if isinstance(each, ast.List | ast.Tuple) for item in each.elts)
+    lists = (each for call in compile_calls(module) if (each := argument(call, "metrics", 2)))
+    items = (made for each in lists for home, made in flow.sources(module, each, flow.EACH).sites if home is module)
     return list(dict.fromkeys(item for item in items if isinstance(item, ast.Constant) and isinstance(item.value, str)))
 
 
@@ -78,10 +79,15 @@ def _is_key(module: Module, node: ast.Constant) -> bool:
         case ast.keyword(arg="monitor"):
             return True
         case ast.Subscript(value=holder, ctx=ast.Load()) | ast.Call(func=ast.Attribute(value=holder, attr="get")):
-            return _holds_metrics(module, holder)
+            return _holds_metrics(module, holder) or (node.value in ("acc", "val_acc") and _may_be_a_table(module))
     return str(node.value).startswith("val_") and isinstance(
         module.parent(node), ast.Call | ast.Assign | ast.List | ast.Tuple
     )
+
+
+def _may_be_a_table(module: Module) -> bool:
+    """A history is often read back from a DataFrame, or from a file."""
+    return bool(module.references("pandas", "pickle")) and bool(module.attributes("history"))
 
 
 def _is_optional(module: Module, key: ast.Constant) -> bool:

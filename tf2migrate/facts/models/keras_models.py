@@ -58,7 +58,8 @@ def classes_of(module: Module, node: ast.expr) -> set[str]:
 
 
 def makes_model(home: str) -> bool:
-    return home in MODELS or home in LOADERS or (home.startswith("applications.") and home.split(".")[-1][0].isupper())
+    is_ready = home.startswith("applications.") and home.split(".")[-1][0].isupper()
+    return is_ready or home in MODELS or home in LOADERS or home == "models.clone_model"
 
 
 def makes_layer(home: str) -> bool:

@@ -1,0 +1,51 @@
+"""A function of the program's own is an initializer or a metric, and Keras now asks more of one."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.keras.keras_sites import items
+from tf2migrate.facts.keras.keras_version import in_graph
+from tf2migrate.facts.models.keras_models import compile_calls
+from tf2migrate.facts.models.keras_uses import called_home, near_keras
+from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.values import argument, call_receiving, last_word
+
+
+@rule("TFM433", "keras-own-function")
+def check(module: Module) -> Iterator[Finding]:
+    for function in module.nodes(ast.FunctionDef):
+        names = [each.arg for each in function.args.args if each.arg != "self"]
+        is_closed = not ("dtype" in names or function.args.kwarg or function.args.vararg or function.args.kwonlyargs)
+        if names[:1] == ["shape"] and is_closed and near_keras(module) and _initializes(module, function):
+            fix = Fix("take dtype=None", partial(_take_dtype, function))
+            yield Finding(function.args.args[-1], "Keras now passes an initializer a dtype", fix)
+    for call in compile_calls(module) if dialect_of(module) is Dialect.TF1 else ():
+        for metric in items(module, argument(call, "metrics", 2)):
+            found = flow.callee(module, metric) if isinstance(metric, ast.Attribute) else None
+            if found and found.skipped and in_graph(module):
+                fix = Fix("wrap it in a function", partial(_as_function, metric))
+                yield Finding(metric, "in graph mode, Keras now raises for a method as a metric", fix)
+
+
+def _initializes(module: Module, function: ast.FunctionDef) -> bool:
+    owner = module.parent(function)
+    if function.name == "__call__" and isinstance(owner, ast.ClassDef):
+        return any(last_word(base) == "Initializer" and module.keras_symbol(base) for base in owner.bases)
+    for home, use in flow.copies(module, function):
+        keyword, call = home.parent(use), call_receiving(home, use)
+        is_for_keras = called_home(home, call) or last_word(getattr(call, "func", None)) == "add_weight"
+        if isinstance(keyword, ast.keyword) and (keyword.arg or "").endswith(("init", "initializer")) and is_for_keras:
+            return True
+    return False
+
+
+def _take_dtype(function: ast.FunctionDef, edit: Editor) -> None:
+    last = (function.args.defaults or function.args.args)[-1]
+    edit.insert(edit.module.span(last)[1], ", dtype=None")
+
+
+def _as_function(metric: ast.expr, edit: Editor) -> None:
+    edit.wrap(metric, f"{edit.name('tf1_support.keras_compat.as_function', metric)}(", ")")
