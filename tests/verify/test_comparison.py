@@ -252,3 +252,19 @@ def test_worker_processes_are_heard_in_turn_and_an_import_draws_nothing(compare,
     start = f"import sys; sys.path.append({str(tmp_path)!r}); import drawing_library\n"
     result = compare(program, start + on_compat(program), "--compare", "--strict")
     assert (result["verdict"], result["training"]) == ("same", "none"), why(result)
+
+
+def test_a_statistic_that_a_run_moves_is_read_first(compare, reference):
+    program = dedent("""\
+        import time
+        import numpy as np
+        import tensorflow as tf
+        mean = tf.Variable([0.0], trainable=False)
+        late = tf.py_func(lambda: time.sleep(0.2) or np.float32(1), [], tf.float32)
+        move = tf.assign_add(mean, [1.0])
+        with tf.Session() as sess:
+            sess.run(mean.initializer)
+            assert sess.run([move.op, mean * late])[1] == 0
+    """)
+    result = compare(program, on_compat(program), *reference, "--strict")
+    assert result["verdict"] == "same", why(result)

@@ -27,7 +27,8 @@ import tensorflow as tf
 from data import batch
 x = tf.placeholder(tf.float32, [5])
 w = tf.Variable(tf.random_normal([5]), name="w")
-loss = tf.reduce_mean(tf.square(w - tf.nn.dropout(x, 0.8)))
+shifts = [tf.Variable(float(start)) for start in range(6)]
+loss = tf.reduce_mean(tf.square(w + sum(each * each for each in shifts) - tf.nn.dropout(x, 0.8)))
 with tf.control_dependencies([loss]):
     train = tf.train.AdamOptimizer(0.1).minimize(loss)
 sess = tf.Session()
@@ -62,8 +63,9 @@ def test_python2_is_given_the_draws_of_python3(size):
 
 @pytest.mark.tf1
 @on_python2
-def test_a_python2_program_is_compared(project, verify):
-    result = verify(project({"main.py": MAIN, "data.py": DATA}), "--tf1-python", PYTHON2, "main.py", "word")
+@pytest.mark.parametrize("options", [[], ["--native"]])
+def test_a_python2_program_is_compared(project, verify, options):
+    result = verify(project({"main.py": MAIN, "data.py": DATA}), "--tf1-python", PYTHON2, *options, "main.py", "word")
     assert (result["verdict"], result["compared"]["steps"], result["compared"]["values"]) == ("same", 3, 6), why(result)
 
 

@@ -1,5 +1,6 @@
 """What running some of a graph's ops will do, read from the graph."""
 
+import collections
 import re
 import sys
 from typing import Any, Callable, Dict, Iterable, List, Optional, Set
@@ -15,7 +16,7 @@ def notes(graph: Any, topic: str) -> Dict[Any, Any]:
     """A dictionary of ours that lives as long as the graph does."""
     name = "_tf2migrate_" + topic
     if not hasattr(graph, name):
-        setattr(graph, name, {})
+        setattr(graph, name, collections.OrderedDict())
     return getattr(graph, name)
 
 
@@ -55,6 +56,14 @@ def builds_on(op: Any, variable_op: Any) -> bool:
     if op.type not in _OVERWRITE:
         return is_write(op)
     return depends_on(op.inputs[1].op, variable_op)
+
+
+def is_read_in_a_race(read: Any, writes: List[Any], ops: Set[Any], fed: Any) -> bool:
+    """Whether some of `ops` may see a variable before or after `writes`, and none has to see it afterwards."""
+    users = [op for op in read.consumers() if op in ops and not any(depends_on(write, op) for write in writes)]
+    if not users or ancestors(writes, fed).issuperset(users):
+        return False
+    return ancestors([op for op in read.consumers() if op in ops], fed).isdisjoint(writes)
 
 
 def depends_on(op: Any, source: Any) -> bool:

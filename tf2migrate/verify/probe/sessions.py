@@ -36,17 +36,24 @@ class _Run:
         self._facts: Optional[List[Optional[Dict[str, Any]]]] = None
         ops = graphs.ancestors(targets + [tensor.op for tensor in fetches], fed)
         self.sites = self.sites_among(ops)
-        self.initialized, written = set(), set()
+        self.initialized = set()
+        written: Dict[Tracked, List[Any]] = {}
         self.updated: Dict[Tracked, Any] = {}
         for op in ops:
             for tracked in graphs.written_variables(op, self._table):
-                written.add(tracked)
+                written.setdefault(tracked, []).append(op)
                 if op is tracked.variable.initializer:
                     if op.inputs[1].name not in fed:  # which is how Variable.load() assigns
                         self.initialized.add(tracked)
                 elif tracked.trainable and graphs.builds_on(op, tracked.variable.op):
                     self.updated[tracked] = _place(op)
         self.written = [tracked for tracked in self._table.values() if tracked in written]
+        # Statistics that the run both moves and uses, as when batch norm's two modes are built outside a `cond`.
+        statistics = [each for each in self.written if not each.trainable and each not in self.initialized]
+        reads = [(each.variable.value(), written[each]) for each in statistics if each.variable.op.type == "VariableV2"]
+        self.racing = [
+            read for read, writes in reads if read.name not in fed and graphs.is_read_in_a_race(read, writes, ops, fed)
+        ]
         if self.updated or not written:
             for op in ops:
                 if op.name in self._table:
@@ -106,7 +113,15 @@ class _Watcher:
         if not (self._recorder.listening or self._recorder.in_another_thread):
             return proceed()
         fed = [(key.deref() if hasattr(key, "deref") else key).name for key in feeds]
+        with self._recorder.working():
+            self._read_first(session, self._plan(session.graph, list(targets), list(fetches), fed), feeds)
         return self._step(session, list(targets), list(fetches), fed, proceed)
+
+    def _read_first(self, session: Any, run: _Run, feeds: Dict[Any, Any]) -> None:
+        """Of the outcomes of a race, both programs get the one in which every read comes before the write."""
+        if run.racing and not self._recorder.in_another_thread:
+            for read, value in zip(run.racing, session.run(run.racing)):
+                feeds[read.ref() if hasattr(read, "ref") else read] = np.array(value)
 
     def make_callable(self, make: Callable[..., Any], session: Any, options: Any) -> Any:
         result = make(session, options)
