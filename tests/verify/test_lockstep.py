@@ -151,3 +151,14 @@ def test_a_traced_model_draws_in_order_and_runs_in_lockstep(project, verify):
     """
     result = verify(project(dedent(program)), *tf1(), "--native", "--strict", "main.py")
     assert (result["verdict"], result["lockstep"]) == ("same", True), why(result)
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize(("weight", "verdict"), [("0.5", "same"), ("0.505", "differs")])
+def test_scipys_evaluations_are_steps(project, verify, weight, verdict):
+    program = replaced(STILL, "tf.square(w))", "tf.square(w)) + 0.5 * tf.reduce_sum(tf.exp(w))")
+    program = replaced(program, "sess.run(train)", "tf.contrib.opt.ScipyOptimizerInterface(loss).minimize(sess)")
+    migrated = project(replaced(program, "0.5", weight))
+    migrated.fix()
+    result = verify(migrated, *tf1(), "--original", project(program).root, "--steps", 3, "--strict", "main.py")
+    assert (result["verdict"], result["compared"]["steps"]) == (verdict, 3), why(result)

@@ -7,7 +7,7 @@ from tf2migrate.verify.options import Tolerance
 from tf2migrate.verify.recording import Stage, Step, Value
 
 Pair = tuple[Value, Value | None]
-_IN_FIXED_ORDER = ("session", "keras")
+_IN_FIXED_ORDER = ("session", "keras", "scipy")
 
 
 def pair_values(old: Stage, new: Stage, spare: list[Value], tolerance: Tolerance) -> tuple[list[Pair], list[Value]]:

@@ -99,7 +99,7 @@ def _part(in_step: bool) -> Lockstep:
 
 def _before_training(comparison: Comparison) -> list[Check]:
     """The differences that no update can have caused."""
-    early = takewhile(lambda check: check.kind not in ("weights", "steps"), comparison.checks)
+    early = takewhile(lambda check: check.kind not in ("weights", "steps") and check.step <= 1, comparison.checks)
     checks = [*early, *(check for check in comparison.checks if check.kind == "order")]
     return [check for check in checks if check.gap.too_large] if comparison.steps else comparison.differences
 

@@ -137,7 +137,7 @@ class _Watcher:
     def _update(self, source: Any, proceed: Callable[[], Any]) -> Any:
         """Eager updates count as one step until the program moves on, or the same `source` updates again."""
         recorder = self._recorder
-        if recorder.in_another_thread and self._eager and not recorder.in_keras:
+        if recorder.in_another_thread and self._eager and not recorder.in_library:
             recorder.give_up_on_threads()
         if not recorder.listening or recorder.in_update:
             return proceed()
@@ -209,13 +209,13 @@ class _Watcher:
             recorder.draws.recent.clear()
             if updates:
                 recorder.after_update(update["place"] or caller.place)
-            if caller.is_direct(through_support=True) and not recorder.in_keras:
+            if caller.is_direct(through_support=True) and not recorder.in_library:
                 self._record("function", caller, updates, self._tf.nest.flatten(results, expand_composites=True))
         return results
 
     def read(self, read: Callable[..., Any], tensor: Any, *args: Any, **kwargs: Any) -> Any:
         recorder = self._recorder
-        if recorder.listening and not (recorder.in_update or recorder.in_keras or recorder.in_step):
+        if recorder.listening and not (recorder.in_update or recorder.in_library or recorder.in_step):
             caller = stack.Caller()
             if caller.is_direct(through_support=True) and not _is_incidental(caller):
                 recorder.settle()

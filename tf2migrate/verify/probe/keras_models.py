@@ -56,16 +56,16 @@ def _reads_first(function: Callable[..., Any], inputs: Any, outputs: Any, update
 
 def _inside_keras(recorder: Recorder, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     recorder.settle()
-    recorder.in_keras += 1
+    recorder.in_library += 1
     try:
         return method(*args, **kwargs)
     finally:
-        recorder.in_keras -= 1
+        recorder.in_library -= 1
 
 
 def _compute(recorder: Recorder, name: str, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     caller = stack.Caller()
-    if not recorder.listening or (recorder.in_keras and not caller.is_direct()):
+    if not recorder.listening or (recorder.in_library and not caller.is_direct()):
         return method(*args, **kwargs)
     updates = recorder.updates
     results = _inside_keras(recorder, method, *args, **kwargs)
@@ -81,7 +81,7 @@ def _fit(
     recorder: Recorder, callbacks_module: str, for_graphs: bool, fit: Callable[..., Any], *args: Any, **kwargs: Any
 ) -> Any:
     caller = stack.Caller()
-    if not recorder.listening or (recorder.in_keras and not caller.is_direct()):
+    if not recorder.listening or (recorder.in_library and not caller.is_direct()):
         return fit(*args, **kwargs)
     recorder.expects_training = True
     names = _parameters(fit)

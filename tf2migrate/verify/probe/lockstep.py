@@ -47,6 +47,11 @@ class Lockstep:
             results.append(own if shared is None else shared)
         return results
 
+    def result(self, update: int, own: Any) -> Any:
+        """What an optimizer outside TensorFlow is to be given."""
+        shared = self._leaders("result{}".format(update), own)
+        return own if shared is None else shared
+
     def take_gradients(self) -> List[Dict[str, Any]]:
         taken, self._gradients = self._gradients, []
         return taken
@@ -86,9 +91,12 @@ class Lockstep:
         return start
 
     def _share(self, what: str, tracked: Tracked, own: Any) -> Any:
-        """The leader's array, if there was room for it."""
         index = tracked.index if self._leads else tracked.description.get("partner")
-        path = os.path.join(self._folder or "", "{}-{}.npy".format(what, index))
+        return self._leaders("{}-{}".format(what, index), own)
+
+    def _leaders(self, name: str, own: Any) -> Any:
+        """The leader's array, if there was room for it."""
+        path = os.path.join(self._folder or "", name + ".npy")
         if self._leads:
             self._room -= own.nbytes
             if self._room < 0:

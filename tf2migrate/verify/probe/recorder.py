@@ -34,7 +34,8 @@ class Recorder:
         self.draws = Draws(folder, reference)
         self.updates = 0
         self.expects_training = False
-        self.in_keras = 0  # Keras's own steps return running totals, so its results are taken from its methods
+        # In Keras or SciPy, whose own steps differ between versions, so that results are taken from their functions.
+        self.in_library = 0
         self.in_update = 0
         self.in_step = 0
         self.open_tapes = 0
@@ -106,10 +107,13 @@ class Recorder:
         for tracked in first_time:
             tracked.was_updated = True
 
-    def after_update(self, place: Optional[Place], places: Optional[Dict[Any, Any]] = None) -> None:
+    def note_update(self, place: Optional[Place], places: Optional[Dict[Any, Any]] = None) -> None:
         self.updates += 1
         self._idle = 0
         self._write(event="update", place=place, places=places or {})
+
+    def after_update(self, place: Optional[Place], places: Optional[Dict[Any, Any]] = None) -> None:
+        self.note_update(place, places)
         if self.lockstep:
             self._write(event="gradients", gradients=self.lockstep.take_gradients())
         if self._keeps_detail():

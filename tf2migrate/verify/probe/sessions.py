@@ -170,10 +170,10 @@ class _Watcher:
             recorder.stale.update(run.written)
             self._adopt(session, run)
             direct = caller.is_direct()
-            values = [] if recorder.in_keras else run.values(results, direct)
+            values = [] if recorder.in_library else run.values(results, direct)
             if run.updated:
                 recorder.after_update(caller.place, {tracked.index: run.updated[tracked] for tracked in run.updated})
-            if not recorder.in_keras:
+            if not recorder.in_library:
                 recorder.step("session", caller.place, direct, bool(run.updated), values)
         return results
 
