@@ -67,7 +67,7 @@ def predict(model: Any, sample: Sample) -> list[Any]:
         if getattr(layer, "stateful", False):
             layer.reset_state()
     with _fixed_draws():
-        inputs = [tf.constant(array) for array in sample]
+        inputs = [tf.constant(array) for array in sample[: len(model.inputs)]]
         return keras.tree.flatten(model.predict_on_batch(inputs[0] if len(inputs) == 1 else inputs))
 
 

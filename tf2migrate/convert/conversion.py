@@ -80,6 +80,7 @@ def _from_graph(stored: files.Stored, job: Job, name: str) -> Outcome:
         loose |= tangled_weights(network)
         if loose == network.loose:
             break
+    loaded.drop_idle_inputs()
     if any(network.each(*RANDOM)):
         network.note("The model draws random numbers. For the check, both models got the same fixed ones.")
     ends.require_convertible(stored, loaded.outputs, loaded.cuts, lower(network))
@@ -93,6 +94,8 @@ def _write_and_check(network: Network, original: check.Original, samples: list[S
         raise Refusal(
             "the original gives only NaN or infinity, so nothing can be checked; pass real inputs with --sample"
         )
+    if len({extreme for array in floats for extreme in (array.min(), array.max())}) == 1:
+        network.note("The outputs did not vary with these inputs. Real ones, with --sample, make a stronger check.")
     batches = {tensor.shape[0] for tensor in network.inputs if tensor.shape}
     made = None
     if None not in batches and len(batches) == 1:

@@ -55,8 +55,13 @@ def read_sample(path: str, inputs: Sequence[Expected]) -> Sample:
     return sample
 
 
-def trials(inputs: Sequence[Expected], given: Sample | None, run: Callable[[Sample], Any]) -> list[tuple[Sample, Any]]:
-    """Samples that `run` accepts, with its results. They differ in every size that the original leaves open."""
+def trials(
+    inputs: Sequence[Expected], given: Sample | None, run: Callable[[Sample], Any], batches: Sequence[int] = ()
+) -> list[tuple[Sample, Any]]:
+    """Samples that `run` accepts, with its results. They differ in every size that the original leaves open.
+
+    `batches` are the sizes to try if the original turns out to take only one.
+    """
     done: list[tuple[Sample, Any]] = []
     if given is not None:
         try:
@@ -72,7 +77,7 @@ def trials(inputs: Sequence[Expected], given: Sample | None, run: Callable[[Samp
             problem = "takes strings" if each.dtype == "string" else "has no stated shape"
             raise Refusal(f"the input {each.name} {problem}; pass an example with --sample FILE.npz")
     first_failure = None
-    for sample in _attempts(inputs, given, done):
+    for sample in _attempts(inputs, given, done, batches):
         try:
             done.append((sample, run(sample)))
         except Failed as failure:
@@ -84,7 +89,9 @@ def trials(inputs: Sequence[Expected], given: Sample | None, run: Callable[[Samp
     return done
 
 
-def _attempts(inputs: Sequence[Expected], given: Sample | None, done: list[tuple[Sample, Any]]) -> Iterator[Sample]:
+def _attempts(
+    inputs: Sequence[Expected], given: Sample | None, done: list[tuple[Sample, Any]], batches: Sequence[int]
+) -> Iterator[Sample]:
     """Looks at `done` as it grows, to stop once there are enough."""
     random = np.random.default_rng(0)
     has_sizes = any(None in (each.shape or ())[1:] for each in inputs)
@@ -113,9 +120,10 @@ def _attempts(inputs: Sequence[Expected], given: Sample | None, done: list[tuple
                     yield drawn(2, size + 3, 2)
         for size in (4, 6) if not done and has_sizes else ():  # the batch may lie along another axis
             yield drawn(size, size)
-        for size in _SIZES if not done else ():  # or be fixed by a reshape
-            if len(done) < 2:
-                yield drawn(1, size)
+        for batch in (*batches, 1):
+            for size in (_SIZES if has_sizes else (0, 0)) if not done else ():
+                if len(done) < 2:
+                    yield drawn(batch, size)
     if len(done) == 1:
         pairs = zip(inputs, done[0][0], strict=True)
         yield [_other_batch(array) if (each.shape or ())[:1] == (None,) else array for each, array in pairs]

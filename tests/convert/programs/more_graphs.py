@@ -213,7 +213,7 @@ def detector():
 @model("frozen")
 def branching():
     h = L.dense(tf.reshape(given(floats(3, 4), shape="unknown") @ weight(4, 4), [-1, 4]), 4)
-    return tf.cond(tf.reduce_mean(h) > 0, lambda: L.dense(h, 2, name="high"), lambda: nn.relu(h[:, :2]))
+    return tf.cond(tf.reduce_mean(h) > -9, lambda: L.dense(h, 2, name="high"), lambda: nn.relu(h[:, :2]))
 
 
 @model("bare checkpoint")
@@ -229,6 +229,21 @@ def variable_switch():
     loss = -tf.reduce_mean(tf.placeholder(tf.float32, [None, 2], "Y") * tf.log(clipped))
     tf.train.AdamOptimizer().minimize(loss)
     return result
+
+
+@model("bare checkpoint")
+def fed_batch_size():
+    x, size = given(floats(3, 4, 2)), setting(tf.int32, 3, "batch_size")
+    cell = cells.BasicLSTMCell(4)
+    outputs, _ = nn.dynamic_rnn(cell, x, initial_state=cell.zero_state(size, tf.float32))
+    return train(L.dense(tf.unstack(tf.transpose(outputs, [1, 0, 2]))[-1], 2))
+
+
+@model("frozen")
+def state_of_a_fixed_batch():
+    h = tf.reshape(L.dense(tf.reshape(given(floats(5, 4, 2)), [-1, 2]), 3), [-1, 4, 3])
+    cell = cells.BasicLSTMCell(4)
+    return L.dense(nn.dynamic_rnn(cell, h, initial_state=cell.zero_state(5, tf.float32))[1][1], 2)
 
 
 def transformed(*steps):

@@ -22,6 +22,8 @@ _COMMON_NAMES = {
     "GatherV2": "Gather",
 }
 _READ = re.compile(r"(/read|ReadVariableOp)(_\d+)?$")
+_UNNAMED = re.compile(r"(^|/)(Const|params|zeros|ones|x|y)(_\d+)?$")
+_TAKE_KERNELS = ("MatMul", "Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput")
 _STATISTIC = re.compile(r"(moving|running|pop(ulation)?)_?(mean|var)|MovingAverage|/(mean|variance)$|global_step", re.I)
 _WEIGHT = re.compile(
     r"(^|/|_)(weights?|kernel|filters?|bias(es)?|gamma|beta|embeddings?|Variable|W|b)(_\d+)?(/read.*)?$"
@@ -70,11 +72,12 @@ def _assign_roles(stored: Stored, nodes: dict[str, Node], network: Network) -> N
     constants = [node for name, node in nodes.items() if node.op == "Const" or name in stored.values]
     for node in constants:
         node.op, node.attrs = "Const", {"value": stored.values.get(node.name, node.attrs.get("value"))}
-    variables = {node for node in constants if _was_variable(stored, node.name)}
-    arrays = [node for node in constants if node.output.is_float and node.attrs["value"].ndim]
+    has_resources = any("ReadVariableOp" in name for name in nodes)
+    variables = {node for node in constants if _was_variable(stored, node.name, has_resources)}
     # Tools that optimize a frozen graph remove the traces of its variables, or of all but a new head's.
-    marked = sum(node.attrs["value"].size * (1 if node in variables else -1) for node in arrays)
-    network.marks_weights = marked > 0 or not arrays
+    kernels = {node.inputs[1].node for node in nodes.values() if node.op in _TAKE_KERNELS} & set(constants)
+    marked = [node for node in variables if node.attrs["value"].ndim > 1]
+    network.marks_weights = bool(variables) and len(kernels - variables) <= len(marked)
     for node in constants:
         is_weight = node in variables or (not network.marks_weights and _looks_trained(node))
         node.attrs["role"] = _role(stored, node) if is_weight else "constant"
@@ -84,16 +87,15 @@ def _assign_roles(stored: Stored, nodes: dict[str, Node], network: Network) -> N
             node.op, node.attrs = "Placeholder", {"default": node.attrs["value"]}
 
 
-def _was_variable(stored: Stored, name: str) -> bool:
-    """Freezing leaves in place the op that read the variable, unless that was a lookup."""
-    if stored.nodes[name].op in VARIABLES:
+def _was_variable(stored: Stored, name: str, has_resources: bool) -> bool:
+    """Freezing leaves in place the op that read the variable. A resource may have been read by a lookup, or later."""
+    if name not in stored.nodes or stored.nodes[name].op in VARIABLES:
+        return name in stored.nodes
+    users = [user for user in stored.users[name] if split_name(user.input[0])[0] == name]
+    if any(user.op == "Identity" and _READ.search(user.name) for user in users):
         return True
-    return any(
-        (user.op == "Identity" and _READ.search(user.name))
-        or (user.op.startswith("Gather") and "embedding_lookup" in user.name and user.input[0] == name)
-        or (user.op in ("Switch", "Enter") and "ReadVariableOp" in user.name and split_name(user.input[0])[0] == name)
-        for user in stored.users[name]
-    )
+    is_named = has_resources and not _UNNAMED.search(name)
+    return is_named and any(user.op in ("Gather", "GatherV2", "Switch", "Enter") for user in users)
 
 
 def _looks_trained(node: Node) -> bool:

@@ -1,5 +1,6 @@
 """The part of a stored graph between inputs and outputs, as a graph with no state: weights are fed like inputs."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -75,6 +76,25 @@ def graph_def(stored: Stored, nodes: list[NodeDef], cuts: Mapping[End, Shape | N
         copy = graph.node.add(name=node.name, op=node.op.removeprefix("Ref"), input=inputs, attr=attrs)
         _read_by_value(copy, _variable_behind(stored, node))
     return graph
+
+
+def measure_batch(graph: Any) -> list[str]:
+    """A placeholder for the batch size becomes the length of the first input. Returns the names of such."""
+    placeholders = [node for node in graph.node if node.op in ("Placeholder", "PlaceholderWithDefault")]
+    sizes = [node for node in placeholders if re.search("batch_?size", node.name, re.I) and not declared_shape(node)]
+    sizes = [node for node in sizes if node.attr["dtype"].type == tf.int32.as_datatype_enum]
+    first = next((node for node in placeholders if (declared_shape(node) or (0,))[0] is None), None)
+    if first is None:
+        return []
+    for node in sizes:
+        shape = graph.node.add(name=f"{node.name}/shape", op="Shape", input=[first.name])
+        shape.attr["T"].type = first.attr["dtype"].type
+        zero = graph.node.add(name=f"{node.name}/zero", op="Const")
+        zero.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(0))
+        node.op, node.input[:] = "Gather", [shape.name, zero.name]
+        node.attr.clear()
+        zero.attr["dtype"].type = node.attr["Tparams"].type = node.attr["Tindices"].type = tf.int32.as_datatype_enum
+    return [node.name for node in sizes]
 
 
 def imported(graph: Any) -> Any:

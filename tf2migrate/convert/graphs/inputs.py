@@ -1,8 +1,10 @@
 """What an input takes, where the file doesn't say, judged by the ops that read it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from tf2migrate.convert.network import Node, Shape, Tensor
+from tf2migrate.convert.matching import is_filled_with
+from tf2migrate.convert.network import Network, Node, Shape, Tensor
 from tf2migrate.convert.samples import Expected
 
 _KEEPS_SHAPE = ("Cast", "Add", "Sub", "Mul", "RealDiv", "Dropout", "Maximum", "Minimum", "Pad", "BiasAdd")
@@ -25,6 +27,14 @@ def expected(tensor: Tensor, name: str) -> Expected:
     elif any(limits):
         result.limit, result.is_index = min(filter(None, limits)), True
     return result
+
+
+def likely_batches(network: Network) -> list[int]:
+    """A reshape or an RNN's first state may fix the batch where the input leaves it open."""
+    data = network.computed_from("Placeholder")
+    tensors = [node.output for node in network.nodes() if node in data or is_filled_with(node.output, 0)]
+    sizes = Counter(tensor.shape[0] for tensor in tensors if tensor.shape and (tensor.rank != 1 or tensor.node in data))
+    return [size for size, _ in sizes.most_common(3) if size]
 
 
 def _implied_shape(tensor: Tensor) -> Shape | None:

@@ -38,7 +38,7 @@ class OriginalGraph:
             ):
                 _move_channels(graph, node)
         self._graph = excerpt.imported(graph)
-        self._inputs, self._outputs = inputs, outputs
+        self.inputs, self._outputs = inputs, outputs
         self._feeds = {f"{name}:0": value for name, value in weights.items() if name in nodes}
         self._feeds |= {tensor.name or "": value for tensor, value in inference.feeds.items()}
         self._shape_of: dict[str, Any] = {}
@@ -52,7 +52,7 @@ class OriginalGraph:
         config.graph_options.rewrite_options.disable_meta_optimizer = True
         try:
             with v1.Session(graph=self._graph, config=config) as session:
-                return list(session.run(list(fetches), self._feeds | dict(zip(self._inputs, sample, strict=True))))
+                return list(session.run(list(fetches), self._feeds | dict(zip(self.inputs, sample, strict=True))))
         except (tf.errors.OpError, ValueError) as error:
             raise Failed(error) from None
 

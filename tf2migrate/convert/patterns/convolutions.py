@@ -14,6 +14,7 @@ def convolutions(network: Network) -> None:
         *size, depth, filters = kernel.value.shape
         channels = (view.x.shape or (None,) * 2)[1 if view.is_first else -1]
         padding, dilation = _dilated(network, view, size) or (node.attrs["padding"].lower(), _dilation(node, view))
+        padding = "valid" if padding == "same" and set(size) == {1} else padding  # which is the same
         options = view.options(strides=view.of(node.attrs["strides"]), padding=padding, dilation_rate=dilation)
         if channels is None or padding == "explicit" or {"strides", "dilation_rate"} <= set(options):
             continue

@@ -88,6 +88,7 @@ def scope_of(weight: Node) -> str:
     """`conv1/kernel` belongs to `conv1`, as does `conv1_w`. A bare `Variable_3` says nothing."""
     scope, _, name = weight.name.partition("/read")[0].partition("/part_")[0].rpartition("/")
     words = [word for word in name.split("_") if word.lower() not in _GENERIC]
+    words += ["embeddings"] * (bool(words) and name.endswith("_embeddings"))
     is_telling = any(not word.isdecimal() for word in words) and not (scope and len("".join(words)) < 3)
     return "/".join(filter(None, [scope, "_".join(words) if is_telling else ""]))
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from tf2migrate.convert.network import Code, Layer, Network, Node, Tensor
 from tf2migrate.convert.write import keras_ops
-from tf2migrate.convert.write.naming import layer_names, op_names, variable_for
+from tf2migrate.convert.write.naming import is_chosen, layer_names, op_names, variable_for
 from tf2migrate.convert.write.text import Names, called, harmless, literal
 
 _DEEPEST_NESTING = 3
+_LONGEST_UNBROKEN = 30
 _HOLDERS = ("Weight", "Constant", "WeightOf")
 
 
@@ -73,12 +74,14 @@ class Function:
                 targets = [self._target(node, tensor) for tensor in node.outputs]
             self._values |= {t: target for t, target in zip(node.outputs, targets, strict=True) if t.node is node}
             self._lines.append(f"{node.attrs.get('targets', ', '.join)(targets)} = {text}")
+            if len(statements) > _LONGEST_UNBROKEN and len(node.output.users) > 1:
+                self._lines.append("")  # a block ends where the next one's branches start
 
     def _target(self, node: Node, tensor: Tensor) -> Code:
         network = self._network
         if tensor in network.outputs:
             name = (network.output_names or ["outputs"] * len(network.outputs))[network.outputs.index(tensor)]
-            return self._variables.variable(variable_for(name.rpartition("/")[2]))
+            return self._variables.variable(variable_for(name.rpartition("/")[2]) if is_chosen(name) else "outputs")
         if not tensor.users:
             return Code("_")
         name = self.layer_names[node.attrs["layer"]] if node.op == "Layer" else node.name or node.op

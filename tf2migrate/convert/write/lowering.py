@@ -39,6 +39,7 @@ def lower(network: Network) -> dict[str, str]:
 
 def _hold_constants(network: Network) -> None:
     """Weights that no layer took, and constants too large for the source, go into the weights file."""
+    trained = set(ancestors(network.outputs, lambda node: node.op == "StopGradient"))
     for node in network.each("Const"):
         tensor, value = node.output, node.attrs["value"]
         needs_tensor = tensor in network.outputs or any(user.op == "Layer" for user in tensor.users)
@@ -46,7 +47,7 @@ def _hold_constants(network: Network) -> None:
         if node in network.owners:
             layer = _borrowed(network.owners[node], node)
             assert layer is not None
-        elif node.attrs["role"] == "weight":
+        elif node.attrs["role"] == "weight" and node in trained:
             layer = Layer("Weight", (value.shape,), {}, {"value": Parameter(value)})
         elif is_small and not needs_tensor and node.attrs["role"] == "constant":
             continue

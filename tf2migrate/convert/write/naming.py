@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 from tf2migrate.convert.network import Code, Layer, Network
+from tf2migrate.convert.tf_ops import definition
 from tf2migrate.convert.write import keras_ops
 from tf2migrate.convert.write.text import Names, harmless, snake_case
 
@@ -22,13 +24,14 @@ _OPERATORS |= dict.fromkeys(("StridedSlice", "Slice", "Item"), "get_item")
 
 def layer_names(network: Network, layers: Sequence[Layer], names: Names) -> dict[Layer, str]:
     """Layers with weights choose first. Another takes its scope's name if it is alone there: `pool1/MaxPool`."""
-    scopes = [layer.scope.split("/") for layer in layers]
-    crowd = Counter("/".join(parts[:end]) for parts in scopes for end in range(1, len(parts) + 1))
+    # slim enters a scope again for each part of a network: `Inception/Inception/Conv/Relu`.
+    scopes = {layer: [part for part, _ in groupby(layer.scope.split("/"))] for layer in layers}
+    crowd = Counter("/".join(parts[:end]) for parts in scopes.values() for end in range(1, len(parts) + 1))
     ends = zip(network.outputs, network.output_names, strict=False)
-    last = {tensor.node.attrs.get("layer"): name for tensor, name in ends}
+    last = {tensor.node.attrs.get("layer"): name for tensor, name in ends if is_chosen(name)}
     found, ops = {}, op_names(network)
     for layer in sorted(layers, key=lambda each: not each.weights):
-        scope, _, op = layer.scope.rpartition("/")
+        scope, _, op = "/".join(scopes[layer]).rpartition("/")
         wanted = layer.scope
         if not layer.weights and not layer.is_named:
             is_alone = scope and crowd[scope] == 1 and (op[:1].isupper() or op.startswith(("add", "concat", "mul")))
@@ -36,6 +39,12 @@ def layer_names(network: Network, layers: Sequence[Layer], names: Names) -> dict
         wanted = harmless(wanted) or snake_case(layer.kind)
         found[layer] = names.new(wanted + "_layer" * (re.sub(r"_\d+$", "", wanted) in ops))
     return found
+
+
+def is_chosen(name: str) -> bool:
+    """Whether a person named this node, and not TensorFlow after its op."""
+    op = name.rpartition("/")[2].rstrip("_:0123456789")
+    return definition(op) is None and op not in ("add", "mul", "concat", "truediv", "transpose", "strided_slice")
 
 
 def op_names(network: Network) -> set[str]:
