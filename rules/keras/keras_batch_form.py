@@ -34,7 +34,7 @@ def check(module: Module) -> Iterator[Finding]:
 
 def _lists_in_feeders(module: Module) -> list[ast.List]:
     """Those of a batch's length, in a generator or in a class that is indexed or iterated."""
-    feeders = {module.function(node) for node in module.nodes(ast.Yield)}
+    feeders: set[ast.AST | None] = {module.function(node) for node in module.nodes(ast.Yield)}
     feeders |= {module.parent(each) for each in module.nodes(ast.FunctionDef) if each.name in _GIVE_BATCHES}
     if not feeders or not program_says(module, ".fit_generator(", ".evaluate_generator("):
         return []
