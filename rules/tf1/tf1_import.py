@@ -6,8 +6,16 @@ from functools import partial
 
 from tf2migrate.edit.compat import import_from_compat
 from tf2migrate.facts.era import evidence
+from tf2migrate.facts.graphs.frozen_loaders import IMPORT_GRAPH
 from tf2migrate.facts.tf1 import floor
 from tf2migrate.rule import Finding, Fix, Module, Stage, rule
+
+_LOAD_MODELS = (
+    *IMPORT_GRAPH,
+    "tensorflow.train.import_meta_graph",
+    "tensorflow.saved_model.loader.load",
+    "tensorflow.contrib.predictor.from_saved_model",
+)
 
 
 @rule("TFM201", "tf1-import", Stage.FLOOR)
@@ -21,6 +29,8 @@ def check(module: Module) -> Iterator[Finding]:
         problem = "other modules take TensorFlow from it and expect TF1's names"
     else:
         problem = "it relies on TF1's behaviour"
+    if module.calls(*_LOAD_MODELS):
+        problem += " (`tf2migrate convert` makes a Keras model of the file that it loads)"
     imports = floor.plain_imports(module)
     fix = Fix("import from tensorflow.compat.v1", partial(import_from_compat, aliases=imports))
     yield Finding(module.statement(imports[0]), f"written for TF1{floor.why_tf1(module)}: {problem}", fix)
