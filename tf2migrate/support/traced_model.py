@@ -53,8 +53,7 @@ class Call:
         trace.scopes.current_scope, trace.scopes.variable_scopes_count = copy.copy(self._scope), dict(self._counts)
         trace.seed = self._seed
         with self._state.restored(trace.counterpart), trace.recording(self.name_scope, lasting):
-            kwargs = {name: swapped(value, trace.counterpart) for name, value in self._kwargs.items()}
-            return finish(self._function(*swapped(self._args, trace.counterpart), **kwargs))
+            return finish(self._function(*swapped(self._args, trace.counterpart), **self._kwargs))
 
 
 class Model(tf.Module):

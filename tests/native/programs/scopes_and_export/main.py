@@ -13,7 +13,7 @@ with tf.Session() as sess:
         network = Network(widths=list(map(int, FLAGS.widths.split(","))))
         sess.run(tf.global_variables_initializer())
     with tf.variable_scope("model", reuse=True):
-        twin = Network([2, 1])
+        twin = Network(widths=[2, 1])
         print(len(tf.get_collection("penalties")), sess.run(twin.total, {twin.x: data}))
     sess.run(tf.local_variables_initializer())
     for epoch in range(3):
