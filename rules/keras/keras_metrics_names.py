@@ -19,6 +19,8 @@ def check(module: Module) -> Iterator[Finding]:
     for node in module.attributes("metrics_names"):
         if not near_keras(module) or program_says(module, ".metrics_names=", "def metrics_names", "'compile_metrics'"):
             return
+        if module.symbol(node):  # the fix's own function
+            continue
         is_fault = written_for_keras2(module) or (
             _labels_scores(module, node)
             and not _labels_metrics(module, node)

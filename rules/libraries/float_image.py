@@ -12,7 +12,7 @@ from tf2migrate.semantic.values import argument, constant, last_word
 _GIVE_BYTES = ("img_as_ubyte", "imread", "uint8")
 
 
-@rule("TFM327", "float-image")
+@rule("TFM331", "float-image")
 def check(module: Module) -> Iterator[Finding]:
     for call in module.calls("imageio.imwrite", "imageio.imsave"):
         image = argument(call, "im", 1)

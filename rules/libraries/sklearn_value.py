@@ -1,6 +1,7 @@
 """scikit-learn now checks its arguments, and refuses a value that it used to take."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -9,6 +10,8 @@ from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.values import argument, constant, has_star_arguments, value_of
 
+_OLD_SCALER = "tf1_support.old_sklearn.StandardScaler"
+_ONE_AXIS = re.compile(r"(?:\[:, -?\d+\]|\.(?:flatten|ravel)\(\)|\.reshape\(-1\))(?:\.copy\(\))?$")
 _FOLDS = [f"sklearn.model_selection.{name}" for name in ("KFold", "StratifiedKFold")]
 _VECTORIZERS = [f"sklearn.feature_extraction.text.{name}Vectorizer" for name in ("Count", "Tfidf")]
 _CLASS_WEIGHTS = [f"sklearn.utils.{inner}compute_class_weight" for inner in ("", "class_weight.")]
@@ -35,10 +38,19 @@ def _refused(module: Module) -> Iterator[Finding]:
     for call in module.calls(*_VECTORIZERS):
         if (least := argument(call, "min_df")) and repr(constant(module, least)) == "0":
             yield Finding(least, "min_df=0 now raises", Fix("pass 1", partial(Editor.replace, node=least, new="1")))
+    scalers = module.calls("sklearn.preprocessing.StandardScaler")
+    for call in scalers if scalers and any(map(_has_one_axis, module.method_calls("inverse_transform"))) else ():
+        fix = Fix("use one that does", lambda edit, call=call: edit.replace(call.func, edit.name(_OLD_SCALER, call)))  # type: ignore[misc]
+        yield Finding(call, "this scaler's inverse_transform no longer takes an array with one axis", fix)
     for functions, name, position, maker in _NO_LISTS:
         for given in filter(None, (argument(call, name, position) for call in module.calls(*functions))):
             if _is_list(value_of(module, given)):
                 yield Finding(given, f"{name} can no longer be a list", Fix("convert it", partial(_wrap, given, maker)))
+
+
+def _has_one_axis(call: ast.Call) -> bool:
+    """`x[:, 0]` or `x.ravel()`."""
+    return any(_ONE_AXIS.search(ast.unparse(each)) for each in call.args[:1])
 
 
 def _is_list(value: ast.expr) -> bool:

@@ -189,7 +189,7 @@ print(frame.a.tolist(), len(pd.date_range("2019-01-01", "2019-01-02", freq="6H")
     "arrays": (
         """
 from scipy import stats
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.class_weight import compute_class_weight
 places = np.array([])
 places = np.append(places, 1)
@@ -198,8 +198,9 @@ memory, reward = [], 0.5
 memory.append((np.zeros(2), 1, reward, np.zeros(2)))
 print(np.array(memory)[:, 2], np.array([line.split() for line in ["a b", "c"]]).shape)
 print(compute_class_weight("balanced", [0, 1], [0, 1]), MinMaxScaler([0, 2]).fit_transform([[1], [3]]).ravel())
+print(StandardScaler().fit([[1], [3]]).inverse_transform(np.ones((1, 2))[:, 0]))
 """,
-        "[0 2] 1\n[0.5] (2,)\n[1. 1.] [0. 2.]",
+        "[0 2] 1\n[0.5] (2,)\n[1. 1.] [0. 2.]\n[3.]",
     ),
 }
 

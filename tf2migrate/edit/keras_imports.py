@@ -140,6 +140,8 @@ def _whole_move(statement: ast.stmt, targets: dict[ast.alias, str]) -> str | Non
 
 
 def _set_module(edit: Editor, statement: ast.ImportFrom, name: str) -> None:
-    written = re.compile(r"from[\s\\]+([\w.]+)").match(edit.module.source.text, edit.module.span(statement)[0])
+    written = re.compile(r"from[\s\\]+(\w+(?:\s*\.\s*\w+)*)").match(
+        edit.module.source.text, edit.module.span(statement)[0]
+    )
     assert written is not None
     edit.replace_range(*written.span(1), name)

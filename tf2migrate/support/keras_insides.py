@@ -1,6 +1,7 @@
 """The insides of standalone Keras 2.2 that projects built on, for Keras 2 in graph mode."""
 
 from collections.abc import Callable, Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import tensorflow.compat.v1 as tf
@@ -23,8 +24,11 @@ def restore() -> None:
     tf.keras.layers.Lambda._check_variables = lambda *_: None
     layer._set_connectivity_metadata = _with_declared_shapes(layer._set_connectivity_metadata)
     private("backend")._get_variables = _with_global_variables(private("backend")._get_variables)
+    # One Session served all threads.
+    private("backend")._SESSION = SimpleNamespace(session=getattr(private("backend")._SESSION, "session", None))
     private("engine.node").Node.input_masks = property(_input_masks)
     layer._maybe_build = _with_plain_shapes(layer._maybe_build)
+    del layer.get_config._is_default  # a layer was saved without the arguments that its get_config left out
     for name in ("trainable_weights", "non_trainable_weights"):
         setattr(layer, name, getattr(layer, name).setter(_setter(name)))
 

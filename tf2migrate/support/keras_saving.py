@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,6 +11,7 @@ import tensorflow as tf
 from .keras_source import private
 
 __all__ = [
+    "ModelCheckpoint",
     "load_model",
     "load_weights_from_hdf5_group",
     "load_weights_from_hdf5_group_by_name",
@@ -29,6 +31,19 @@ model_from_config = tf.keras.models.model_from_config
 model_from_json = tf.keras.models.model_from_json
 preprocess_weights_for_loading = _hdf5.preprocess_weights_for_loading
 save_model = tf.keras.models.save_model
+
+
+class ModelCheckpoint(tf.keras.callbacks.ModelCheckpoint):
+    """Writes HDF5 under any name."""
+
+    def _save_model(self, *args: Any, **kwargs: Any) -> None:
+        in_hdf5 = {name: partial(getattr(self.model, name), save_format="h5") for name in ("save", "save_weights")}
+        vars(self.model).update(in_hdf5)
+        try:
+            super()._save_model(*args, **kwargs)
+        finally:
+            for name in in_hdf5:
+                del vars(self.model)[name]
 
 
 def to_yaml(model: Any, **options: Any) -> str:

@@ -7,9 +7,17 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from sklearn import impute, model_selection
+from sklearn import impute, model_selection, preprocessing
 
-__all__ = ["Imputer", "KFold", "ShuffleSplit", "StratifiedKFold", "StratifiedShuffleSplit", "linear_assignment"]
+__all__ = [
+    "Imputer",
+    "KFold",
+    "ShuffleSplit",
+    "StandardScaler",
+    "StratifiedKFold",
+    "StratifiedShuffleSplit",
+    "linear_assignment",
+]
 
 
 def linear_assignment(X: Any) -> np.ndarray:
@@ -24,6 +32,15 @@ def Imputer(
         raise NotImplementedError("scikit-learn now imputes only along columns; transpose the data")
     missing = np.nan if missing_values == "NaN" else missing_values
     return impute.SimpleImputer(missing_values=missing, strategy=strategy, copy=copy)
+
+
+class StandardScaler(preprocessing.StandardScaler):
+    """Scales a single axis back too."""
+
+    def inverse_transform(self, X: Any, copy: bool | None = None) -> Any:
+        if np.ndim(X) != 1:
+            return super().inverse_transform(X, copy)
+        return super().inverse_transform(np.reshape(X, (-1, self.n_features_in_)), copy).ravel()
 
 
 class _Splits:

@@ -15,7 +15,7 @@ from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.syntax import COMPREHENSIONS, LOOPS
-from tf2migrate.semantic.values import argument, constant, dotted, value_of
+from tf2migrate.semantic.values import argument, constant, self_class, value_of
 
 _TERM_BREAK = re.compile(r", (?![^(\[]*[)\]])")
 _CHOSEN_NAME = re.compile(
@@ -119,7 +119,7 @@ def _reads_batch_logs(module: Module) -> bool:
 
 def _in_callbacks(module: Module, name: str) -> list[ast.Attribute]:
     """The reads of `self.name` in the callbacks that don't set it themselves."""
-    found = [node for node in module.attributes(name) if dotted(node.value) == "self"]
+    found = [node for node in module.attributes(name) if self_class(module, node.value)]
     setting = {module.enclosing(node, ast.ClassDef) for node in found if isinstance(node.ctx, ast.Store)}
     owned = ((node, module.enclosing(node, ast.ClassDef)) for node in found)
     return [

@@ -31,10 +31,10 @@ _METHOD_ENDINGS = {
 
 def file_causes(module: Module) -> Iterator[Cause]:
     """Other programs and earlier runs know these files by name, so they keep their names and formats."""
-    for call, what, path, endings in _file_calls(module):
+    for call, what, path, endings in file_calls(module):
         if argument(call, "zipped"):
             continue
-        fits = _ends_with(module, path, endings) if path else True
+        fits = ends_with(module, path, endings) if path else True
         if not fits and constant(module, argument(call, "save_format")) == "tf":
             yield Cause(call, f"{what} with save_format", "writes a format that Keras 3 lacks")
         if fits is False:
@@ -81,7 +81,7 @@ def _resumes_from_h5(module: Module, load: ast.Call) -> bool:
     return is_h5 and is_used_by(*TRAINING_METHODS) and not is_used_by("compile")
 
 
-def _file_calls(module: Module) -> Iterator[tuple[ast.Call, str, ast.expr | None, tuple[str, ...]]]:
+def file_calls(module: Module) -> Iterator[tuple[ast.Call, str, ast.expr | None, tuple[str, ...]]]:
     for name, endings in _METHOD_ENDINGS.items():
         for call in module.method_calls(name):
             if is_model(module, receiver(call)) or (name != "save" and written_for_keras2(module)):
@@ -103,7 +103,7 @@ def _file_calls(module: Module) -> Iterator[tuple[ast.Call, str, ast.expr | None
         )
 
 
-def _ends_with(module: Module, path: ast.expr, endings: tuple[str, ...]) -> bool | None:
+def ends_with(module: Module, path: ast.expr, endings: tuple[str, ...]) -> bool | None:
     """None if the name's end isn't known."""
     tail, is_whole = _tail(module, path)
     if tail.endswith(endings) or "://" in tail:

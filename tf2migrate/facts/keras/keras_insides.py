@@ -19,6 +19,7 @@ _MODEL_MEMBERS = ("input_masks", "metrics_tensors", "uses_learning_phase", "_per
 _MAKES_VARIABLE = ("tensorflow.Variable", "tensorflow.get_variable", "backend.variable")
 # After these, TensorFlow may no longer know a tensor's sizes.
 _LOSES_SIZES = ("shape", "py_func", "boolean_mask", "non_max_suppression")
+_RUN_THREADS = ("concurrent.futures.ThreadPoolExecutor", "flask.Flask", "threading.Thread")
 _PROBLEM = "relies on standalone Keras's insides"
 
 
@@ -33,10 +34,18 @@ def inside_use_in_graph(module: Module) -> Cause | None:
             module
         ):
             return Cause(call, "a tf.Variable that Keras initialized", _PROBLEM)
+    threads = [each.node for each in module.references(*_RUN_THREADS) if not isinstance(each.node, ast.alias)]
+    if threads and near_keras(module) and _is_standalone(module):
+        return Cause(threads[0], "sharing a model between threads", _PROBLEM)
     for method in module.nodes(ast.FunctionDef):
         is_build = method.name == "build" and len(method.args.args) == 2 and base_homes(module, module.parent(method))
         if is_build and module.uses(method.args.args[1]) and _is_standalone(module):
             return Cause(method.args.args[1], "a layer's build", _PROBLEM)
+        owner = module.parent(method)
+        if method.name == "__init__" and method.args.args[1:] and any(map(makes_layer, base_homes(module, owner))):
+            is_saved = program_says(module, ".save(", "ModelCheckpoint", ".to_json(", "save_model")
+            if is_saved and "get_config" not in module.index.scopes[owner].bindings and _is_standalone(module):  # type: ignore[index]
+                return Cause(method.args.args[1], "saving a layer without get_config", _PROBLEM)
     return None
 
 

@@ -52,6 +52,8 @@ def keys_listed(module: Module) -> str | None:
         match module.parent(node):
             case ast.Attribute(attr="keys" | "items") | ast.For() | ast.comprehension():
                 return module.place(node)
+            case ast.Subscript() if node.attr == "metrics_names":
+                return module.place(node)
             case ast.Call(func=ast.Name(id="print" | "sorted" | "list" | "zip")):
                 return module.place(node)
     return None
