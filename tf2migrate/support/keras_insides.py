@@ -1,5 +1,6 @@
 """The insides of standalone Keras 2.2 that projects built on, for Keras 2 in graph mode."""
 
+import threading
 from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
@@ -24,13 +25,24 @@ def restore() -> None:
     tf.keras.layers.Lambda._check_variables = lambda *_: None
     layer._set_connectivity_metadata = _with_declared_shapes(layer._set_connectivity_metadata)
     private("backend")._get_variables = _with_global_variables(private("backend")._get_variables)
-    # One Session served all threads.
-    private("backend")._SESSION = SimpleNamespace(session=getattr(private("backend")._SESSION, "session", None))
+    _share_session(private("backend"))
     private("engine.node").Node.input_masks = property(_input_masks)
     layer._maybe_build = _with_plain_shapes(layer._maybe_build)
     del layer.get_config._is_default  # a layer was saved without the arguments that its get_config left out
     for name in ("trainable_weights", "non_trainable_weights"):
         setattr(layer, name, getattr(layer, name).setter(_setter(name)))
+
+
+def _share_session(backend: Any) -> None:
+    """One Session served all threads. Now each has its own, for a default graph of its own."""
+    shared = backend._SESSION = SimpleNamespace(session=getattr(backend._SESSION, "session", None))
+    own_graph = backend._current_graph
+
+    def current_graph(*args: Any, **kwargs: Any) -> tf.Graph:
+        is_worker = threading.current_thread() is not threading.main_thread()
+        return shared.session.graph if is_worker and shared.session else own_graph(*args, **kwargs)
+
+    backend._current_graph = current_graph
 
 
 def _with_global_variables(tracked: Callable[[tf.Graph], Iterable[Any]]) -> Callable[[tf.Graph], list[Any]]:
