@@ -98,6 +98,16 @@ def test_an_activation_on_a_kink_needs_no_excuse(compare, kink):
 
 
 @pytest.mark.tf1
+def test_a_small_error_is_caught_among_flipped_relus(compare):
+    program = replaced(STILL, "[2.0, 3.0]", "[0.0] * 2 + [1.0] * 998")
+    loss = "h = w + 1e-6\nloss = 1.0 * tf.reduce_sum(tf.nn.relu(h))"
+    program = replaced(program, "loss = tf.reduce_sum(tf.square(w))", loss)
+    migrated = replaced(replaced(program, "+ 1e-6", "- 1e-6"), "= 1.0 *", "= 1.01 *")
+    result = compare(program, on_compat(migrated), *tf1())
+    assert (result["verdict"], result["differences"][0]["relative"]) == ("differs", pytest.approx(0.01, 0.02))
+
+
+@pytest.mark.tf1
 @pytest.mark.parametrize("old", ["from tensorflow import keras", "import keras"])
 def test_keras_is_kept_in_step(compare, old):
     program = replaced(sample("keras_model"), "SGD(0.05)", "SGD(0.05, 0.5)")

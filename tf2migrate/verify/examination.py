@@ -12,7 +12,7 @@ from tf2migrate.verify.options import Tolerance
 from tf2migrate.verify.recording import Recording
 from tf2migrate.verify.tree import Tree
 
-Lockstep = Literal["leads", "follows"] | None
+Lockstep = Literal["leads", "follows", "strays"] | None
 # Takes the tree, the run to start from, the jitter, and its part in lockstep. None if the run failed.
 Record = Callable[[Tree, Recording | None, float, Lockstep], Recording | None]
 
@@ -31,10 +31,8 @@ class Examiner:
     def __init__(self, original: Tree, old: Recording, record: Record, tolerance: Tolerance) -> None:
         self.old = old
         self._record, self._tolerance = record, tolerance
-        self._leader = cache(lambda: record(original, None, 0, "leads"))
-        self._nudged = cache(
-            lambda in_step, jitter: record(original, self._leader() if in_step else old, jitter, _part(in_step))
-        )
+        self._leader = cache(lambda jitter=0: record(original, None, jitter, "leads"))
+        self._nudged = cache(lambda reference, jitter, part: record(original, reference, jitter, part))
 
     def examine(self, tree: Tree, new: Recording) -> Examination:
         reference = self.old
@@ -74,16 +72,25 @@ class Examiner:
                 break
             if real[0].gap.relative > _largest_explained(jitter, real[0]):
                 break
-            again = self._nudged(in_step, jitter)
-            if again is None:
-                break
-            if jitter != noise.SHIFT:
+            if jitter == noise.SHIFT:
+                if repeat := self._repeat(tree, in_step):
+                    own_noise.add_repeat(repeat)
+            elif again := self._nudged(reference, jitter, "strays" if in_step else None):
                 own_noise.add(compare(reference, again, self._tolerance))
-            elif _same_variables(reference, again) and (
-                repeat := self._record(tree, reference, jitter, _part(in_step))
-            ):
-                own_noise.add_repeat(compare(again, repeat, self._tolerance))
+            else:
+                break
         return own_noise
+
+    def _repeat(self, tree: Tree, in_step: bool) -> Comparison | None:
+        """Both programs from another start. In lockstep they need a leader of their own, whose kinks they share."""
+        if in_step:
+            again = self._leader(noise.SHIFT)
+            repeat = again and self._record(tree, again, noise.SHIFT, "follows")
+        else:
+            again = self._nudged(self.old, noise.SHIFT, None)
+            is_alike = again is not None and _same_variables(self.old, again)
+            repeat = self._record(tree, self.old, noise.SHIFT, None) if is_alike else None
+        return compare(again, repeat, self._tolerance) if again and repeat else None
 
 
 def _largest_explained(jitter: float, check: Check) -> float:
@@ -91,10 +98,6 @@ def _largest_explained(jitter: float, check: Check) -> float:
     if jitter == noise.JITTERS[0]:
         return math.inf
     return 0.3 if check.is_gradient and jitter == noise.SHIFT else noise.SMALL
-
-
-def _part(in_step: bool) -> Lockstep:
-    return "follows" if in_step else None
 
 
 def _before_training(comparison: Comparison) -> list[Check]:

@@ -61,7 +61,7 @@ class Variable:
     partner: int | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Recording:
     folder: Path
     variables: list[Variable] = field(default_factory=list)

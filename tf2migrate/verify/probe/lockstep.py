@@ -22,9 +22,10 @@ MOST_OF_A_SHAPE = 200
 
 
 class Lockstep:
-    def __init__(self, folder: str, reference: Optional[str], leads: bool, variables: Variables) -> None:
-        self._leads = leads
-        self._folder = folder if leads else reference
+    def __init__(self, folder: str, reference: Optional[str], part: str, variables: Variables) -> None:
+        """`part` is "leads", "follows", or "strays" for a follower that nudges the weights that it takes."""
+        self._leads, self._strays = part == "leads", part == "strays"
+        self._folder = folder if self._leads else reference
         self._variables = variables
         self._room = min(MOST_BYTES, _free_bytes(folder) // 2)
         self._gradients: List[Dict[str, Any]] = []
@@ -85,7 +86,7 @@ class Lockstep:
         shared = self._share("weights{}".format(update), tracked, own)
         if shared is None or self._leads:
             return None
-        start = self._variables.jittered(shared, tracked)
+        start = self._variables.jittered(shared, tracked) if self._strays else shared
         with np.errstate(all="ignore"):
             tracked.offset = tracked.offset + np.where(np.isfinite(own - start), own - start, 0).astype(own.dtype)
         return start

@@ -28,9 +28,8 @@ class Recorder:
     def __init__(
         self, folder: str, reference: Optional[str], steps: int, jitter: float, follows: bool, lockstep: Optional[str]
     ) -> None:
-        """`lockstep` is "leads", "follows" or None."""
         self.variables = Variables(folder, reference, jitter)
-        self.lockstep = Lockstep(folder, reference, lockstep == "leads", self.variables) if lockstep else None
+        self.lockstep = Lockstep(folder, reference, lockstep, self.variables) if lockstep else None
         self.draws = Draws(folder, reference)
         self.updates = 0
         self.expects_training = False
