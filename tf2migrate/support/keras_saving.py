@@ -38,12 +38,13 @@ class ModelCheckpoint(tf.keras.callbacks.ModelCheckpoint):
 
     def _save_model(self, *args: Any, **kwargs: Any) -> None:
         in_hdf5 = {name: partial(getattr(self.model, name), save_format="h5") for name in ("save", "save_weights")}
-        vars(self.model).update(in_hdf5)
+        own = self.model.__dict__
+        own.update(in_hdf5)
         try:
             super()._save_model(*args, **kwargs)
         finally:
             for name in in_hdf5:
-                del vars(self.model)[name]
+                del own[name]
 
 
 def to_yaml(model: Any, **options: Any) -> str:
