@@ -268,3 +268,16 @@ def test_a_statistic_that_a_run_moves_is_read_first(compare, reference):
     """)
     result = compare(program, on_compat(program), *reference, "--strict")
     assert result["verdict"] == "same", why(result)
+
+
+@pytest.mark.tf1
+def test_standalone_keras_batch_norm_is_judged_by_its_statistics(project, verify):
+    program = project("""
+        import keras
+        import numpy as np
+        from keras.layers.normalization import BatchNormalization
+        model = keras.Sequential([BatchNormalization(input_shape=(2,)), keras.layers.Dense(1)])
+        model.compile("sgd", "mse")
+        model.fit(np.random.rand(8, 2), np.ones(8), batch_size=4, verbose=0)
+    """)
+    assert verify(program, "--tf1-python", os.environ["TF2MIGRATE_TF1_PYTHON"], "main.py")["verdict"] == "same"

@@ -117,6 +117,8 @@ class _Comparer:
         """Whether the other side should have this variable too."""
         if variable.initial is None and any(variable.name == each.name for each in other.variables):
             return False  # one more copy of a model, restored from a checkpoint
+        if variable.from_keras and variable.name.endswith("/biased"):
+            return False  # standalone Keras's running sum behind a moving statistic, which is itself compared
         if variable.trainable and variable.in_graph:
             return variable.used or (self._all_in_graphs(side) and self._all_in_graphs(other))
         # Eager code shows no graph, so a variable is known to be in use only once it changes.
