@@ -48,7 +48,9 @@ def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Findi
         yield Finding(norm, "Keras 2.2 clipped all gradients together; clipnorm= now clips each by itself", fix)
     if is_keras2(module, use):
         is_shared = call in shared_optimizers(module)
-        needs_legacy = in_graph(module) or is_shared or (is_tf1 and _takes_other_steps(module, name))
+        # Today's optimizers ignore lr=, so a program that passes it was written for the legacy ones.
+        is_older = is_tf1 or bool(module.project.fact(module.path, _passes_lr))
+        needs_legacy = in_graph(module) or is_shared or (is_older and _takes_other_steps(module, name))
         if needs_legacy and not is_legacy(use):
             problem = "doesn't work in graph mode" if in_graph(module) else "takes other steps than it did"
             problem = "can train only one model" if is_shared else problem
@@ -57,6 +59,10 @@ def _made(module: Module, use: Use, call: ast.Call, name: str) -> Iterator[Findi
                 f"today's {name} {problem}",
                 Fix("use the legacy one", partial(use_legacy_optimizer, use, name)),
             )
+
+
+def _passes_lr(module: Module) -> bool:
+    return any(argument(call, "lr") for _, call, _ in keras_optimizers.optimizer_calls(module))
 
 
 def _named(module: Module, node: ast.expr, name: str) -> Iterator[Finding]:
