@@ -7,7 +7,7 @@ import pytest
 
 from tests.verify.samples import on_compat, replaced, sample, why
 
-pytestmark = pytest.mark.usefixtures("warm")
+pytestmark = [pytest.mark.usefixtures("warm"), pytest.mark.slow]
 
 # The gradient of `shift` is zero but for rounding, of which Adam makes whole steps.
 GRAPH = """\

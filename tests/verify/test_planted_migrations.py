@@ -6,6 +6,8 @@ import pytest
 
 from tests.verify.samples import line_of, lines_named, on_compat, replaced, sample, why
 
+pytestmark = pytest.mark.slow
+
 # What is right, what replaces it, and the first difference: its kind, its variable if it is one, and its step.
 GRAPH = {
     "keep probability read as rate": ("tanh(hidden), 0.8)", "tanh(hidden), rate=0.8)", "value", None, 1),
