@@ -25,7 +25,7 @@ def check(module: Module) -> Iterator[Finding]:
                 yield Finding(call, _MESSAGE, Fix("assign the result", partial(_assign_result, call, flag, frame)))
             else:
                 yield Finding(call, _MESSAGE, why_no_fix="assign the result to the column, without inplace=")
-    for cell in module.nodes(ast.Subscript) if program_says(module, "import pandas") else ():
+    for cell in module.nodes(ast.Subscript) if module.references("pandas") else ():
         if isinstance(cell.ctx, ast.Store) and (frame := _frame_of(module, cell.value)):
             if _is_by_label(module, cell.slice):
                 yield Finding(cell, _MESSAGE, Fix("assign through .loc", partial(_through_loc, cell, frame)))

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tf2migrate.facts.libraries.library_guards import will_break
-from tf2migrate.facts.models.phrases import program_says
+from tf2migrate.facts.models.phrases import says
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.values import call_receiving, dotted, last_word
@@ -43,7 +43,9 @@ def _has_ragged_rows(module: Module, rows: ast.expr) -> bool:
 
 
 def _may_have_ragged_rows(module: Module) -> bool:
-    return program_says(module, "reward", "done") or any(not call.args for call in module.method_calls("split"))
+    return says(module, "reward", "rewards", "done", "memory") or any(
+        not call.args for call in module.method_calls("split")
+    )
 
 
 def _files_reached(module: Module) -> set[Path]:
