@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 from tf2migrate.verify.comparison import Check, Comparison
 
-# Each rerun starts from weights nudged by this much: about ten roundings, then the default tolerance, which a long
-# float32 sum can lose. An exact rerun would hide how training magnifies rounding, which each TensorFlow does its way.
-JITTERS = (1e-6, 1e-4)
+# Each rerun starts from weights nudged by this much: about ten roundings, then a hundred. An exact rerun would hide how
+# training magnifies rounding, which another TensorFlow does differently.
+JITTERS = (1e-6, 1e-5)
 # Both programs are then nudged by this much, which is more than a long sum loses: a wholly other start for rounding,
 # and the same one for a fault.
 SHIFT = 1e-3
