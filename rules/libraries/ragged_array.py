@@ -15,7 +15,7 @@ from tf2migrate.semantic.values import call_receiving, dotted, last_word
 _REWARD = re.compile(r"r|rewards?|done|terminal")
 
 
-@rule("TFM308", "ragged-array")
+@rule("TFM308", "ragged-array", first_look_settles=True)
 def check(module: Module) -> Iterator[Finding]:
     calls = [call for call in module.calls("numpy.array") if len(call.args) == 1 and not call.keywords]
     project = module.project

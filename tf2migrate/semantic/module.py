@@ -73,13 +73,8 @@ class Module(Syntax):
         """The expressions and import aliases that name these symbols or anything under them, in source order."""
         names = self.names
         if prefixes not in names.selections:
-            under = [name for name in names.references if name.startswith(prefixes)]
-            found = [
-                each
-                for name in under
-                if any(is_under(name, prefix) for prefix in prefixes)
-                for each in names.references[name]
-            ]
+            under = [name for name in names.references if name.startswith(prefixes) and is_under(name, *prefixes)]
+            found = [each for name in under for each in names.references[name]]
             names.selections[prefixes] = sorted(found, key=lambda each: position(each.node))
         return names.selections[prefixes].copy()
 

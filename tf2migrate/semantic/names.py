@@ -47,18 +47,21 @@ class Reference(NamedTuple):
         return self.name != self.qualname
 
 
-def is_under(name: str, prefix: str) -> bool:
-    return name.startswith(prefix) and (len(name) == len(prefix) or name[len(prefix)] == ".")
+def is_under(name: str, *prefixes: str) -> bool:
+    """Whether the dotted name is one of these, or lies within one."""
+    return name.startswith(prefixes) and any((name + ".").startswith(prefix + ".") for prefix in prefixes)
 
 
 def without_compat(name: str) -> str:
-    while is_under(name, V1) or is_under(name, V2):
+    while is_under(name, V1, V2):
         name = "tensorflow" + name[len(V1) :]
     return name
 
 
 def keras_name(name: str) -> str | None:
     """`layers.Dense` for that class in any Keras, "" for Keras itself, and None outside Keras."""
+    if "keras" not in name:
+        return None
     return next((name[len(root) + 1 :] for root in _KERAS_ROOTS if is_under(name, root)), None)
 
 

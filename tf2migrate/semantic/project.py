@@ -18,6 +18,7 @@ from tf2migrate.source.read import read_source
 from tf2migrate.source.text import Source, SourceError
 
 T = TypeVar("T")
+_UNSET = object()
 # An indexed tree takes about 45 bytes for each character of source.
 _USUAL_CHARACTERS_PARSED, _MOST_CHARACTERS_PARSED = 1_000_000, 15_000_000
 _TO_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
@@ -58,9 +59,10 @@ class Project:
         self._room = _USUAL_CHARACTERS_PARSED
         self._while_parsed: dict[Hashable, Any] = {}
         self.exports_underway = 0  # while above 0, a name may resolve to a stand-in that breaks a cycle
-        self._naming: dict[int, dict[str, list[Path]]] = {}
+        self._naming: dict[int, list[tuple[Path, set[str]]]] = {}
         self._unparsable: set[Path] = set()
         self._memo: dict[Hashable, Any] = {}
+        self._facts: defaultdict[Path, dict[Callable[..., Any], Any]] = defaultdict(dict)
 
     def source(self, path: Path) -> Source:
         return self._overlay.get(path) or read_source(path)
@@ -87,10 +89,11 @@ class Project:
     def mentions(self, path: Path, *words: str) -> bool:
         """Whether the file's code holds any of these, and so is worth parsing. It never decides a finding."""
         key = (path, words)
-        if key not in self._mentions:
+        found = self._mentions.get(key)
+        if found is None:
             text = self.text(path)
-            self._mentions[key] = any(word in text and word in self.code(path) for word in words)
-        return self._mentions[key]
+            found = self._mentions[key] = any(word in text and word in self.code(path) for word in words)
+        return found
 
     def load(self, path: Path) -> Module:
         """Raises SourceError if the file can't be read or parsed."""
@@ -121,9 +124,9 @@ class Project:
         return None
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if key not in self._memo:
-            self._memo[key] = compute()
-        result: T = self._memo[key]
+        result: T = self._memo.get(key, _UNSET)
+        if result is _UNSET:
+            result = self._memo[key] = compute()
         return result
 
     def while_parsed(self, make: Callable[[], T]) -> T:
@@ -145,11 +148,9 @@ class Project:
         if len(program) == 1:
             return program
         if id(program) not in self._naming:
-            index = self._naming[id(program)] = defaultdict(list)
-            for each in program:
-                for word in self.memo((Project.naming, each), partial(self._identifiers, each)):
-                    index[word].append(each)
-        return self._naming[id(program)].get(name, [])
+            words = [self.memo((Project.naming, each), partial(self._identifiers, each)) for each in program]
+            self._naming[id(program)] = list(zip(program, words, strict=True))
+        return [each for each, identifiers in self._naming[id(program)] if name in identifiers]
 
     def _identifiers(self, path: Path) -> set[str]:
         # The fields of a named tuple are the one place where names hide in a string with spaces.
@@ -159,7 +160,12 @@ class Project:
 
     def fact(self, path: Path, analyse: Callable[[Module], T]) -> T | None:
         """`analyse` of the file before any fix, computed once; None if it can't be parsed."""
-        return self.memo((analyse, path), lambda: analyse(module) if (module := self.module(path)) else None)
+        known = self._facts[path]
+        if analyse not in known:
+            module = self.module(path)
+            known[analyse] = analyse(module) if module else None
+        result: T | None = known[analyse]
+        return result
 
     def any_has(self, paths: Iterable[Path], fact: Callable[[Module], object], *words: str) -> bool:
         """Whether the fact holds of any of these files. Only those that mention one of the words are parsed."""

@@ -31,9 +31,9 @@ class Scope:
         scope = self
         is_global = False
         while scope.parent is not None:
-            is_global = is_global or isinstance(scope.declared.get(name), ast.Global)
-            visible = scope is self or not isinstance(scope.node, ast.ClassDef)
-            if visible and not is_global and name in scope.bindings:
+            if scope.declared and isinstance(scope.declared.get(name), ast.Global):
+                is_global = True
+            if name in scope.bindings and not is_global and (scope is self or type(scope.node) is not ast.ClassDef):
                 break
             scope = scope.parent
         return scope
@@ -52,8 +52,7 @@ class _ChildFields(dict[type, tuple[str, ...]]):
     """The fields of each node type that may hold nodes, last first, so that the stack gives source order."""
 
     def __missing__(self, kind: type[ast.AST]) -> tuple[str, ...]:
-        fields = () if kind is ast.Constant else tuple(f for f in reversed(kind._fields) if f not in _NOT_NODES)
-        self[kind] = fields
+        fields = self[kind] = tuple(field for field in reversed(kind._fields) if field not in _NOT_NODES)
         return fields
 
 
@@ -95,6 +94,12 @@ class Index:
                     loads[node.id].append(node)
                 elif type(node.ctx) is ast.Store:
                     self._bind(node, node.id, scope)
+                continue
+            if kind is ast.Constant:
+                continue
+            if kind is ast.Attribute:
+                parents[node.value] = node
+                push(node.value)
                 continue
             if kind in _SPECIAL:
                 if kind in _OPENS_SCOPE:

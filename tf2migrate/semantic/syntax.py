@@ -43,7 +43,8 @@ class Syntax:
 
     def attributes(self, *names: str) -> list[ast.Attribute]:
         """Every `anything.name`, read or written."""
-        return [node for name in names for node in self._attributes.get(name, ())]
+        known = self._attributes
+        return [] if known.keys().isdisjoint(names) else [node for name in names for node in known.get(name, ())]
 
     def method_calls(self, *names: str) -> list[ast.Call]:
         """Every `anything.name(...)`."""
@@ -146,6 +147,17 @@ class Syntax:
     def is_bound(self, name: str) -> bool:
         """Whether any scope binds or reads this name, so that a new import or variable can't take it."""
         return name in self.index.loads or name in self._bound_names
+
+    @cached_property
+    def receivers(self) -> dict[Any, ast.ClassDef]:
+        """The `self` or `cls` of each method, with its class."""
+        return {
+            first: owner
+            for method in self.nodes(ast.FunctionDef, ast.AsyncFunctionDef)
+            if isinstance(owner := self.parent(method), ast.ClassDef)
+            and not any(getattr(mark, "id", "") == "staticmethod" for mark in method.decorator_list)  # type: ignore[attr-defined]
+            for first in [*method.args.posonlyargs, *method.args.args][:1]  # type: ignore[attr-defined]
+        }
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:

@@ -44,19 +44,14 @@ def own_attributes(module: Syntax, node: ast.Attribute) -> list[ast.Attribute]:
 
 def self_class(module: Syntax, node: ast.AST) -> ast.ClassDef | None:
     """The class, if the node is the first parameter of one of its methods, or a read of that."""
-    match module.bindings(node) if isinstance(node, ast.Name) else [node]:
-        case [ast.arg() as parameter]:
-            method = module.enclosing(parameter, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-            owner = method and module.parent(method)
-            if isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef) and isinstance(owner, ast.ClassDef):
-                is_first = [*method.args.posonlyargs, *method.args.args][:1] == [parameter]
-                return owner if is_first and not has_decorator(method, "staticmethod") else None
-    return None
+    bindings = module.bindings(node) if isinstance(node, ast.Name) else [node]
+    return module.receivers.get(bindings[0]) if len(bindings) == 1 else None
 
 
 def has_decorator(node: ast.AST | None, *names: str) -> bool:
     """By the last word of its name, whether or not it is called."""
-    return any(last_word(getattr(mark, "func", mark)) in names for mark in getattr(node, "decorator_list", ()))
+    marks = getattr(node, "decorator_list", ())
+    return bool(marks) and any(last_word(getattr(mark, "func", mark)) in names for mark in marks)
 
 
 def last_word(node: ast.AST | None) -> str:

@@ -46,10 +46,13 @@ def _judge(project: Project, path: Path) -> bool:
         return True
     if project.fact(path, _needs_python3):
         return False
-    program = project.program(path)
-    if not any(_shows_python2(project, other) for other in program):
-        return False
-    return not any(project.fact(other, _needs_python3) for other in program)
+    program = project.graph.circle(path)
+    return project.memo((_ran_on_python2, id(program)), lambda: _ran_on_python2(project, program))
+
+
+def _ran_on_python2(project: Project, program: list[Path]) -> bool:
+    is_shown = any(_shows_python2(project, path) for path in program)
+    return is_shown and not any(project.fact(path, _needs_python3) for path in program)
 
 
 def _shows_python2(project: Project, path: Path) -> bool:

@@ -105,9 +105,7 @@ def _own_switches(module: Module) -> list[str]:
     if not tensorflow_imports(module):
         return []
     uses = [use.reference for use in module.memo(evidence.tensorflow_uses)]
-    active = [
-        r for r in uses if not isinstance(r.node, ast.alias) and not any(is_under(r.name, name) for name in _INERT)
-    ]
+    active = [r for r in uses if not isinstance(r.node, ast.alias) and not is_under(r.name, *_INERT)]
     if not (active or lends_tensorflow(module)) or mode.is_traced(module.project, module.path):
         return []
     is_tf1 = dialect_of(module) is Dialect.TF1

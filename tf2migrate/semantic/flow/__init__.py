@@ -72,7 +72,7 @@ def spread(
             return Step([Value(module, seed) for seed in seeds])
         if stops(value.module, value.node):
             return Step([])
-        following = (*steps.step_on(value).following, *map(value.at, derive(value.module, value.node)))
+        following = (*steps.after(value).following, *map(value.at, derive(value.module, value.node)))
         return Step([each._replace(calls=(), path=each.path[:2]) for each in following])
 
     return steps.asking(module.tree, lambda: list(steps.walk(start, step)[0])[1:])
@@ -111,7 +111,7 @@ def callees(module: Module, function: ast.expr) -> tuple[list[Callee], bool]:
 
 def callers(module: Module, function: Function) -> list[Site]:
     """The calls that may run the function."""
-    found, _ = calls.callers(module.memo(Steps), module, function)
+    found, _ = calls.callers(module.memo(Steps), (module, function))
     return list(dict.fromkeys(Site(each.call.module, each.call.node) for each in found if not each.through))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tf2migrate.semantic.flow import objects
 from tf2migrate.semantic.flow.edges import EACH, MEMBER, Edge, Path, Slot, function_name, position_of
-from tf2migrate.semantic.flow.walk import Site, Value, Walker
+from tf2migrate.semantic.flow.walk import Site, Value, Walker, remembered
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.scopes import FUNCTIONS
 from tf2migrate.semantic.syntax import Function
@@ -95,12 +95,9 @@ def default_of(function: Function, parameter: ast.arg) -> ast.expr | None:
     return dict([*pairs, *zip(declared.kwonlyargs, declared.kw_defaults, strict=True)]).get(parameter)
 
 
+@remembered(([], False))
 def callees(walker: Walker, function: Value) -> tuple[list[Callee], bool]:
     """The project's functions that may run when this expression is called, and whether nothing else may."""
-    return walker.once(("callees", function), lambda: _callees(walker, function), ([], False))
-
-
-def _callees(walker: Walker, function: Value) -> tuple[list[Callee], bool]:
     if function.module.qualname(function.node):
         return [], False
     flow = walker.sources(function)
@@ -156,12 +153,10 @@ def invocations(walker: Walker, call: Value) -> tuple[list[Invocation], bool]:
     return [Invocation(call, each, through if is_indirect else "") for each in found], complete
 
 
-def callers(walker: Walker, module: Module, function: Function) -> tuple[list[Invocation], bool]:
+@remembered(([], False))
+def callers(walker: Walker, defined: tuple[Module, Function]) -> tuple[list[Invocation], bool]:
     """The calls that may run the function, and whether there are no others."""
-    return walker.once(("callers", function), lambda: _callers(walker, module, function), ([], False))
-
-
-def _callers(walker: Walker, module: Module, function: Function) -> tuple[list[Invocation], bool]:
+    module, function = defined
     flow = walker.sinks(Value(module, function), _wrapped)
     sites, complete = flow.sites[1:] if not isinstance(function, ast.Lambda) else flow.sites, flow.complete
     holder, name = module.parent(function), getattr(function, "name", "")

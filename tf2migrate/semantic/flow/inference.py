@@ -59,7 +59,7 @@ def solve(walker: Walker, start: Value, domain: Domain) -> Answers:
     def take(value: Value) -> Step:
         if value in settled:
             return Step([])
-        step = Step([], is_end=True) if domain.stops_at(value) else walker.step_back(value)
+        step = Step([], is_end=True) if domain.stops_at(value) else walker.before(value)
         rule = domain.of(value) if step.is_end else NEVER
         rules[value] = step, rule
         return Step([*step.following, *rule.operands] if isinstance(rule, Derived) else step.following)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tf2migrate.semantic.flow.edges import Edge, function_name, position_of
-from tf2migrate.semantic.flow.walk import Step, Value, Walker
+from tf2migrate.semantic.flow.walk import Step, Value, Walker, remembered
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, constant, has_decorator, self_class
 
@@ -34,11 +33,10 @@ class Owner(NamedTuple):
     def may_be(self, other: Owner) -> bool:
         if self.made.node is other.made.node:
             return True
-        pairs = [(one, two) for one, two in ((self, other), (other, self)) if one.classes]
-        return any(
-            (one.is_self or isinstance(one.made.node, ast.ClassDef)) and one.classes[0] in two.classes
-            for one, two in pairs
-        )
+        return bool(self.classes and other.classes) and (self._covers(other) or other._covers(self))
+
+    def _covers(self, other: Owner) -> bool:
+        return self.classes[0] in other.classes and type(self.made.node) in (ast.arg, ast.ClassDef)
 
 
 def member_read(module: Module, node: ast.AST) -> tuple[ast.expr, str] | None:
@@ -59,16 +57,13 @@ def _is_class(value: Value) -> bool:
     return isinstance(value.node, ast.ClassDef) and not value.path
 
 
+@remembered([])
 def lineage(walker: Walker, start: Class) -> list[Class]:
     """The class and those of its ancestors that the project defines, nearest first."""
-
-    def ancestors() -> list[Class]:
-        home, definition = start
-        parents = [parent for base in definition.bases for parent in classes_named(walker, Value(home, base))]
-        listed = [start, *(each for parent in parents for each in lineage(walker, parent))]
-        return list(dict.fromkeys(reversed(listed)))[::-1]  # a shared ancestor comes after all of its children
-
-    return walker.once(("lineage", start), ancestors, [])
+    home, definition = start
+    parents = [parent for base in definition.bases for parent in classes_named(walker, Value(home, base))]
+    listed = [start, *(each for parent in parents for each in lineage(walker, parent))]
+    return list(dict.fromkeys(reversed(listed)))[::-1]  # a shared ancestor comes after all of its children
 
 
 def has_foreign_base(walker: Walker, start: Class) -> bool:
@@ -91,15 +86,14 @@ def is_only_annotated(module: Module, binding: ast.AST) -> bool:
     return isinstance(statement, ast.AnnAssign) and statement.value is None
 
 
+@remembered(([], False))
 def owners(walker: Walker, value: Value) -> tuple[list[Owner], bool]:
-    def find() -> tuple[list[Owner], bool]:
-        flow = walker.sources(value)
-        made = [each for each in flow.values if not each.path and getattr(each.node, "value", 0) is not None]
-        return [owner for each in made for owner in _as_owners(walker, each)], flow.complete
-
-    return walker.once(("owners", value), find, ([], False))
+    flow = walker.sources(value)
+    made = [each for each in flow.values if not each.path and getattr(each.node, "value", 0) is not None]
+    return [owner for each in made for owner in _as_owners(walker, each)], flow.complete
 
 
+@remembered([])
 def _as_owners(walker: Walker, made: Value) -> list[Owner]:
     module, node = made.module, made.node
     classes: list[Class] = []
@@ -131,23 +125,27 @@ def members(walker: Walker, holder: Value, name: str) -> Step:
     module, node = holder.module, holder.node
     if not files_defining(module, name):
         return Step([], is_end=True)  # which spares asking what `x` is in `x.shape`
-    if isinstance(node, ast.Name) and (definition := self_class(module, node)):
-        holder, key = Value(module, node), ("members", definition, name)
-    else:
-        key = ("members", holder, name)  # type: ignore[assignment]
-    return walker.once(key, lambda: _members(walker, holder, name), Step([], True, False))
+    if type(node) is ast.Name and (definition := self_class(module, node)):
+        return _members(walker, (Value(module, module.memo(_one_receiver)[definition]), name))
+    return _members(walker, (walker.fork(holder), name))
+
+
+def _one_receiver(module: Module) -> dict[ast.ClassDef, ast.arg]:
+    """Every method's `self` has the same attributes."""
+    return {definition: parameter for parameter, definition in module.receivers.items()}
 
 
 def files_defining(module: Module, name: str) -> list[Path]:
     """The files of the program that give any object an attribute of this name."""
-    project, program = module.project, module.project.graph.circle(module.path)
+    project, known = module.project, module.memo(_files_by_attribute)
+    if name not in known:
+        paths = project.naming(module.path, name)
+        known[name] = [path for path in paths if name in (project.fact(path, _attribute_names) or ())]
+    return known[name]
 
-    def find() -> list[Path]:
-        return [
-            path for path in project.naming(module.path, name) if name in (project.fact(path, _attribute_names) or ())
-        ]
 
-    return project.memo((files_defining, id(program), name), find)
+def _files_by_attribute(module: Module) -> dict[str, list[Path]]:
+    return module.project.memo((files_defining, id(module.project.graph.circle(module.path))), dict)
 
 
 def _attribute_names(module: Module) -> set[str]:
@@ -163,9 +161,12 @@ def _tuple_fields(module: Module, call: ast.Call) -> list[str]:
     return names.replace(",", " ").split() if isinstance(names, str) else list(map(str, names or ()))  # type: ignore[call-overload]
 
 
-def _members(walker: Walker, holder: Value, name: str) -> Step:
+@remembered(Step([], True, False))
+def _members(walker: Walker, read: tuple[Value, str]) -> Step:
+    holder, name = read
     objects, complete = owners(walker, holder)
-    stores = _stores(walker, holder.module, name)
+    stores = _stores(walker, (holder.module, name))
+    targets = [owners(walker, target)[0] for _, target in stores] if objects else []
     found: list[Value] = []
     is_end = False
     for owner in objects:
@@ -177,8 +178,8 @@ def _members(walker: Walker, holder: Value, name: str) -> Step:
         own += _overrides(walker, owner, name) if owner.is_self else []
         own += [
             _as_stored_for(owner, store)
-            for store, target in stores
-            if any(map(owner.may_be, owners(walker, target)[0]))
+            for (store, _), candidates in zip(stores, targets, strict=True)
+            if any(map(owner.may_be, candidates))
         ]
         found += own
         # Code that we can't see may have set it too.
@@ -197,18 +198,16 @@ def _as_stored_for(owner: Owner, store: Value) -> Value:
     return store._replace(calls=(owner.made,)) if is_initial and isinstance(owner.made.node, ast.Call) else store
 
 
-def _stores(walker: Walker, module: Module, name: str) -> list[tuple[Value, Value]]:
+@remembered([])
+def _stores(walker: Walker, named: tuple[Module, str]) -> list[tuple[Value, Value]]:
     """Each assignment to an attribute of this name in the program, with the object that it is made on."""
-
-    def find() -> list[tuple[Value, Value]]:
-        found = []
-        for other in filter(None, map(walker.module, files_defining(module, name))):
-            stores = [(node, node.value) for node in other.attributes(name) if isinstance(node.ctx, ast.Store)]
-            stores += [(call.args[2], call.args[0]) for call in _setattr_calls(other) if stored_name(call) == name]  # type: ignore[misc]
-            found += [(Value(other, store), Value(other, target)) for store, target in stores]
-        return found
-
-    return walker.once(("stores", id(files_defining(module, name))), find, [])
+    module, name = named
+    found = []
+    for other in filter(None, map(walker.module, files_defining(module, name))):
+        stores = [(node, node.value) for node in other.attributes(name) if isinstance(node.ctx, ast.Store)]
+        stores += [(call.args[2], call.args[0]) for call in _setattr_calls(other) if stored_name(call) == name]  # type: ignore[misc]
+        found += [(Value(other, store), Value(other, target)) for store, target in stores]
+    return found
 
 
 def _setattr_calls(module: Module) -> Iterator[ast.Call]:
@@ -254,10 +253,11 @@ def tuple_edges(walker: Walker, made: Value) -> list[Edge]:
 
 def _fields_made(walker: Walker, made: Value) -> list[str]:
     makers = walker.sources(made.at(made.node.func)).values if not made.module.called(made.node) else ()
-    found = (walker.once(("fields", maker.node), partial(_field_names, walker, maker), []) for maker in makers)
+    found = (_field_names(walker, Value(maker.module, maker.node)) for maker in makers if not maker.path)
     return next(filter(None, found), [])
 
 
+@remembered([])
 def _field_names(walker: Walker, maker: Value) -> list[str]:
     module, node = maker.module, maker.node
     if isinstance(node, ast.Call) and module.called(node) in _TUPLE_FACTORIES:
@@ -277,16 +277,25 @@ def _field_names(walker: Walker, maker: Value) -> list[str]:
 
 def readers(walker: Walker, stored: Value, name: str) -> list[Value]:
     """The reads of `anything.name` that may get what this node stores or defines."""
-    found = []
-    project = stored.module.project
-    for other in filter(None, map(walker.module, project.naming(stored.module.path, name))):
-        updates = [other.parent(node) for node in other.attributes(name) if not isinstance(node.ctx, ast.Load)]
-        reads: list[ast.AST] = [node for node in other.attributes(name) if isinstance(node.ctx, ast.Load)]
-        reads += [node for node in updates if isinstance(node, ast.AugAssign)]
-        reads += filter(None, map(other.call_of, other.index.loads.get("getattr", ())))
-        for read in reads:
-            holder, asked = member_read(other, read) or (read, None)
-            if asked == name and not other.qualname(read):
-                sources = members(walker, Value(other, holder), name).following
-                found += [Value(other, read, stored.path)] * any(each.node is stored.node for each in sources)
-    return found
+    return [
+        read.holding(stored.path)
+        for path in stored.module.project.naming(stored.module.path, name)
+        if (other := walker.module(path))
+        for read, holder in _reads(walker, (other, name))
+        if any(each.node is stored.node for each in members(walker, holder, name).following)
+    ]
+
+
+@remembered([])
+def _reads(walker: Walker, named: tuple[Module, str]) -> list[tuple[Value, Value]]:
+    """Each read of an attribute of this name in one module, with the object that it is read from."""
+    module, name = named
+    updates = [module.parent(node) for node in module.attributes(name) if not isinstance(node.ctx, ast.Load)]
+    reads: list[ast.AST] = [node for node in module.attributes(name) if isinstance(node.ctx, ast.Load)]
+    reads += [node for node in updates if isinstance(node, ast.AugAssign)]
+    reads += filter(None, map(module.call_of, module.index.loads.get("getattr", ())))
+    return [
+        (Value(module, read), Value(module, member[0]))
+        for read in reads
+        if (member := member_read(module, read)) and member[1] == name and not module.qualname(read)
+    ]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from tf2migrate.semantic.flow import calls, objects
 from tf2migrate.semantic.flow.calls import Invocation
 from tf2migrate.semantic.flow.edges import MEMBER, REORDERS, Edge, Slot, additions, edges_of, is_container, joined
-from tf2migrate.semantic.flow.walk import Step, Value, Walker, is_target
+from tf2migrate.semantic.flow.walk import LOST, Step, Value, Walker, is_target, remembered
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import Target
 from tf2migrate.semantic.scopes import FUNCTIONS, bound_name
@@ -22,17 +22,18 @@ _JOINTS = (ast.Starred, ast.keyword)
 
 
 class Steps(Walker):
+    @remembered(LOST)
     def before(self, value: Value) -> Step:
         module, node = value.module, value.node
-        if isinstance(node, ast.arg):
+        if type(node) is ast.arg:
             return self._passed_in(value)
-        if isinstance(node, _DEFINITIONS) or (not is_target(node) and module.qualname(node)):
-            return _END
-        if isinstance(node, ast.alias):
+        if type(node) is ast.alias:
             return self._global(module.names.target(node), value) or _END
         if is_target(node):
             is_only_declared = objects.is_only_annotated(module, node)
             return Step([]) if is_only_declared else self._along(value, self._construct_around(value))
+        if type(node) in _DEFINITIONS or module.qualname(node):
+            return _END
         read = node.target if isinstance(node, ast.AugAssign) else node
         if isinstance(read, ast.Name) and not is_container(module, read):
             return self._variable(value, read)
@@ -44,7 +45,7 @@ class Steps(Walker):
         return returned or self._inside_object(value) or self._along(value, node)
 
     def _along(self, value: Value, construct: ast.AST | None) -> Step:
-        edges = [edge for edge in self._edges(value.module, construct) if edge.end is value.node]
+        edges = [edge for edge in self._edges((value.module, construct)) if edge.end is value.node]
         if value.path and self._is_container(value):
             value, added = self._changed(value)
             return Step([*_back(value, edges), *added])
@@ -53,12 +54,12 @@ class Steps(Walker):
         return Step(following, is_end=not following)
 
     def _is_container(self, value: Value) -> bool:
-        def is_joined_from_one() -> bool:
-            operands = (Value(value.module, each) for each in joined(value.module, value.node))
-            made = (each for operand in operands for each in self.sources(operand).values)
-            return any(not each.path and self._is_container(each) for each in made)
+        return is_container(value.module, value.node) or self._is_joined_from_container(value[:2])
 
-        return is_container(value.module, value.node) or self.once(("joined", value.node), is_joined_from_one, False)
+    @remembered(False)
+    def _is_joined_from_container(self, site: tuple[Module, ast.AST]) -> bool:
+        made = (each for operand in joined(*site) for each in self.sources(Value(site[0], operand)).values)
+        return any(not each.path and self._is_container(each) for each in made)
 
     def _inside_object(self, value: Value) -> Step | None:
         """What an index or a loop gets from a named tuple, or from an object of the project."""
@@ -74,18 +75,18 @@ class Steps(Walker):
         """For a new container: the question, less a position that may have moved, and what was put there later."""
         if isinstance(value.node, ast.Tuple | ast.GeneratorExp):
             return value, []
-        made = Value(value.module, value.node)
-        added, is_reordered = self.once(("changes", made), lambda: self._changes(made), ([], False))
+        added, is_reordered = self._changes(Value(value.module, value.node))
         if is_reordered and "p" in value.path[0].kinds:
             value = value._replace(path=(Slot(value.path[0].kinds), *value.path[1:]))
         return value, [each for home, edge in added for each in _back(Value(home, edge.end, value.path), [edge])]
 
+    @remembered(([], False))
     def _changes(self, made: Value) -> tuple[list[tuple[Module, Edge]], bool]:
         def step(value: Value) -> Step:
             # What happens after a return is looked for from the call, and only by those who come that way.
             if isinstance(value.module.parent(value.node), ast.Return | ast.Yield | ast.Lambda):
                 return Step([])
-            following = self.step_on(value._replace(calls=())).following
+            following = self.after(value._replace(calls=())).following
             is_first = value is made or is_target(value.node)
             return Step(
                 [each._replace(calls=()) for each in following if is_first or len(each.path) <= len(value.path)]
@@ -123,28 +124,26 @@ class Steps(Walker):
 
     def _set_outside(self, module: Module, name: str) -> list[Value]:
         """Each `module.name = ...`."""
-        named = self._named_outside(module, name) if objects.files_defining(module, name) else []
+        named = self._named_outside((module, name)) if objects.files_defining(module, name) else []
         return [each for each in named if isinstance(each.node, ast.Attribute) and is_target(each.node)]
 
-    def _named_outside(self, module: Module, name: str) -> list[Value]:
+    @remembered([])
+    def _named_outside(self, named: tuple[Module, str]) -> list[Value]:
         """The imports, attributes and star-imported names of other modules that mean this global."""
-
-        def find() -> list[Value]:
-            project = module.project
-            paths = [path for path in project.naming(module.path, name) if path != module.path]
-            meant = project.export(module.path, name) if paths else None
-            return [
-                Value(other, node)
-                for other in filter(None, map(self.module, paths if meant and meant.path else ()))
-                for node in (
-                    *(alias for alias in other.nodes(ast.alias) if alias.name == name),
-                    *other.attributes(name),
-                    *(read for read in other.index.loads.get(name, ()) if not other.bindings(read)),
-                )
-                if other.names.target(node) == meant
-            ]
-
-        return self.once(("outside", module, name), find, [])
+        module, name = named
+        project = module.project
+        paths = [path for path in project.naming(module.path, name) if path != module.path]
+        meant = project.export(module.path, name) if paths else None
+        return [
+            Value(other, node)
+            for other in filter(None, map(self.module, paths if meant and meant.path else ()))
+            for node in (
+                *(alias for alias in other.nodes(ast.alias) if alias.name == name),
+                *other.attributes(name),
+                *(read for read in other.index.loads.get(name, ()) if not other.bindings(read)),
+            )
+            if other.names.target(node) == meant
+        ]
 
     def _attribute(self, value: Value, holder: ast.expr, name: str) -> Step:
         node = value.node.target if isinstance(value.node, ast.AugAssign) else value.node
@@ -153,11 +152,13 @@ class Steps(Walker):
         step = objects.members(self, value.at(holder), name)
         following = [value.at(default, value.path) for default in getattr(node, "args", [])[2:]]
         for member in step.following:
-            if has_decorator(member.node, "property", "cached_property"):
+            if type(member.node) not in _DEFINITIONS:
+                following.append(member.holding(value.path))
+            elif has_decorator(member.node, "property", "cached_property"):
                 following += _back(member.holding(value.path), calls.results(member.module, member.node))
             elif not has_decorator(member.node, "setter"):
                 following.append(member.holding(value.path))
-        return step._replace(following=following)
+        return Step(following, step.is_end, step.is_complete)
 
     def _returned(self, value: Value) -> Step | None:
         found, complete = calls.invocations(self, value)
@@ -182,7 +183,7 @@ class Steps(Walker):
         function: Function = module.index.parents[module.index.parents[parameter]]  # type: ignore[assignment]
         if self_class(module, parameter):
             return _END
-        found, complete = self._entered_by(value, function) or calls.callers(self, module, function)
+        found, complete = self._entered_by(value, function) or calls.callers(self, (module, function))
         following: list[Value] = []
         for each in found:
             edges = [edge for edge in self._passed(each) if edge.end is parameter]
@@ -194,8 +195,9 @@ class Steps(Walker):
         complete = complete and all(each.callee.is_plain for each in found)
         return Step(following, is_made_here or not complete, complete)
 
+    @remembered([])
     def _passed(self, invocation: Invocation) -> list[Edge]:
-        return self.once(("passed", invocation.call.node, invocation.callee), lambda: list(invocation.edges()), [])
+        return list(invocation.edges())
 
     def _entered_by(self, value: Value, function: Function) -> tuple[list[Invocation], bool] | None:
         """The remembered call that runs the function, with the calls that led to it."""
@@ -209,17 +211,18 @@ class Steps(Walker):
                 return found, True
         return None
 
+    @remembered(LOST)
     def after(self, value: Value) -> Step:
         module, node = value.module, value.node
         if isinstance(node, ast.AugAssign):
-            return Step(_on(value, self._edges(module, node)))
+            return Step(_on(value, self._edges((module, node))))
         if is_target(node) or isinstance(node, _DEFINITIONS):
             return Step(list(self._read_from(value)))
         construct = self._construct_around(value)
         holder = module.parent(construct) if construct else None
         if isinstance(construct, ast.Attribute) and isinstance(holder, ast.Call) and holder.func is construct:
-            return Step(_on(value, self._edges(module, holder)))
-        following = _on(value, self._edges(module, construct))
+            return Step(_on(value, self._edges((module, holder))))
+        following = _on(value, self._edges((module, construct)))
         if isinstance(construct, ast.Return | ast.Yield | ast.YieldFrom | ast.Lambda):
             return self._handed_back(value)
         if isinstance(construct, ast.arguments):
@@ -230,9 +233,7 @@ class Steps(Walker):
             )
         if isinstance(construct, ast.Call) and construct.func is not node:
             passed = self._passed_on(value, construct)
-            return passed._replace(
-                following=following + passed.following, is_complete=passed.is_complete or bool(following)
-            )
+            return Step(following + passed.following, is_complete=passed.is_complete or bool(following))
         return Step(following)
 
     def _read_from(self, value: Value) -> Iterator[Value]:
@@ -255,7 +256,7 @@ class Steps(Walker):
         elif isinstance(node, ast.Starred):
             yield value.at(node.value, path)
         elif isinstance(node, ast.Tuple | ast.List):
-            yield from _on(value, self._edges(module, node))
+            yield from _on(value, self._edges((module, node)))
         else:
             name = bound_name(node)
             scope = module.index.name_scopes[node].owner(name)
@@ -268,7 +269,7 @@ class Steps(Walker):
                 yield from objects.readers(self, value, name)
 
     def _read_outside(self, module: Module, name: str, value: Value) -> Iterator[Value]:
-        for each in self._named_outside(module, name):
+        for each in self._named_outside((module, name)):
             if isinstance(each.node, ast.alias) or not is_target(each.node):
                 yield each.holding(value.path)
 
@@ -303,7 +304,7 @@ class Steps(Walker):
         if given := _on(value, calls.item_edges(module, function)):
             made = calls.instances(self, module, module.parent(function))  # type: ignore[arg-type]
             return Step([each.holding(item.path) for each in made for item in given], is_complete=False)
-        found, complete = self._entered_by(value, function) or calls.callers(self, module, function)
+        found, complete = self._entered_by(value, function) or calls.callers(self, (module, function))
         following = [
             each.call._replace(path=MEMBER * bool(each.through) + result.path)
             for each in found
@@ -316,8 +317,10 @@ class Steps(Walker):
         holder = value.module.parent(value.node)
         return value.module.parent(holder) if isinstance(holder, _JOINTS) else holder
 
-    def _edges(self, module: Module, construct: ast.AST | None) -> list[Edge]:
-        return self.once(("edges", construct), lambda: list(edges_of(module, construct)), []) if construct else []
+    @remembered([])
+    def _edges(self, site: tuple[Module, ast.AST | None]) -> list[Edge]:
+        module, construct = site
+        return list(edges_of(module, construct)) if construct else []
 
 
 def _back(value: Value, edges: Iterable[Edge]) -> list[Value]:
