@@ -24,7 +24,7 @@ def check(module: Module) -> Iterator[Finding]:
     ):
         return
     for value in _represented(module):
-        if holds_numpy_number(module, value) and dialect_of(module) is not Dialect.TF2 and will_break(module, value):
+        if dialect_of(module) is not Dialect.TF2 and will_break(module, value) and holds_numpy_number(module, value):
             message = "NumPy 2 writes a number here as np.float32(0.5), where it used to write 0.5"
             yield Finding(value, message, Fix("ask NumPy for its old way", partial(_print_as_before, value)))
             return

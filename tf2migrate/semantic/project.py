@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +11,7 @@ from tf2migrate.config import Settings
 from tf2migrate.semantic.import_graph import ImportGraph
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.names import Target
+from tf2migrate.semantic.words import WordIndex, without_prose
 from tf2migrate.source.python2 import as_python3
 from tf2migrate.source.read import read_source
 from tf2migrate.source.text import Source, SourceError
@@ -21,23 +20,6 @@ T = TypeVar("T")
 _UNSET = object()
 # An indexed tree takes about 45 bytes for each character of source.
 _USUAL_CHARACTERS_PARSED, _MOST_CHARACTERS_PARSED = 1_000_000, 15_000_000
-_TO_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
-# Finds comments and strings without parsing, which is the point: it tells which files need no parse.
-_PROSE = re.compile(
-    r"""\#[^\n]*|'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''|\"\"\"[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*\"\"\""""
-    r"""|'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\\\n]*(?:\\.[^"\\\n]*)*\"""",
-    re.S,
-)
-
-
-def _unless_prose(match: re.Match[str]) -> str:
-    """A string of one word may be a key or a name, and one with braces may be an f-string that holds code."""
-    text = match[0]
-    if text[0] == "#":
-        return ""
-    if "f" in match.string[match.start() - 2 : match.start()].lower() and "{" in text:
-        return text.replace("import", "")
-    return '""' if " " in text or "\n" in text else text
 
 
 class Project:
@@ -59,7 +41,7 @@ class Project:
         self._room = _USUAL_CHARACTERS_PARSED
         self._while_parsed: dict[Hashable, Any] = {}
         self.exports_underway = 0  # while above 0, a name may resolve to a stand-in that breaks a cycle
-        self._naming: dict[int, list[tuple[Path, set[str]]]] = {}
+        self._words = WordIndex(self._names_code)
         self._unparsable: set[Path] = set()
         self._memo: dict[Hashable, Any] = {}
         self._facts: defaultdict[Path, dict[Callable[..., Any], Any]] = defaultdict(dict)
@@ -83,7 +65,7 @@ class Project:
     def code(self, path: Path) -> str:
         """The text without its comments, docstrings and other prose."""
         if path not in self._code:
-            self._code[path] = _PROSE.sub(_unless_prose, self.text(path))
+            self._code[path] = without_prose(self.text(path))
         return self._code[path]
 
     def mentions(self, path: Path, *words: str) -> bool:
@@ -145,18 +127,11 @@ class Project:
     def naming(self, path: Path, name: str) -> list[Path]:
         """The files of this one's program that are worth parsing for a whole identifier."""
         program = self.graph.circle(path)
-        if len(program) == 1:
-            return program
-        if id(program) not in self._naming:
-            words = [self.memo((Project.naming, each), partial(self._identifiers, each)) for each in program]
-            self._naming[id(program)] = list(zip(program, words, strict=True))
-        return [each for each, identifiers in self._naming[id(program)] if name in identifiers]
+        return program if len(program) == 1 else self._words.files(program, name)
 
-    def _identifiers(self, path: Path) -> set[str]:
+    def _names_code(self, path: Path) -> str:
         # The fields of a named tuple are the one place where names hide in a string with spaces.
-        return set(
-            (self.text(path) if "namedtuple" in self.code(path) else self.code(path)).translate(_TO_WORDS).split()
-        )
+        return self.text(path) if "namedtuple" in self.code(path) else self.code(path)
 
     def fact(self, path: Path, analyse: Callable[[Module], T]) -> T | None:
         """`analyse` of the file before any fix, computed once; None if it can't be parsed."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tf2migrate.semantic.flow import objects
 from tf2migrate.semantic.flow.edges import EACH, MEMBER, Edge, Path, Slot, function_name, position_of
-from tf2migrate.semantic.flow.walk import Site, Value, Walker, remembered
+from tf2migrate.semantic.flow.walk import GAVE_UP, Site, Value, Walker, remembered
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.scopes import FUNCTIONS
 from tf2migrate.semantic.syntax import Function
@@ -21,6 +21,8 @@ _PLAIN_DECORATORS = (
     "abstractmethod", "cache", "cached_property", "classmethod", "contextmanager", "lru_cache", "property", "setter",
     "staticmethod", "wraps",
 )  # fmt: skip
+# A call that may run more functions than this, overrides aside, would hand each one's arguments to all the others.
+_MOST_DISPATCHED = 40
 _ITEM_METHODS: dict[str, Path] = {"__getitem__": (Slot("pk"),), "__iter__": (), "__next__": MEMBER}
 
 
@@ -102,7 +104,11 @@ def callees(walker: Walker, function: Value) -> tuple[list[Callee], bool]:
         return [], False
     flow = walker.sources(function)
     found = [[] if made.path else _run_by(walker, made, function) for made in flow.values]
-    return list(dict.fromkeys(each for some in found for each in some)), flow.complete and all(found)
+    distinct = list(dict.fromkeys(each for some in found for each in some))
+    if len({getattr(each.function, "name", each) for each in distinct}) > _MOST_DISPATCHED:
+        walker.looked_up |= GAVE_UP
+        return [], False
+    return distinct, flow.complete and all(found)
 
 
 def _run_by(walker: Walker, made: Value, function: Value) -> list[Callee]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tf2migrate.semantic.module import Module
@@ -43,6 +44,7 @@ class Edge(NamedTuple):
         return _moved(path, self.put, self.take) if path or not self.contents_only else None
 
 
+@lru_cache(4096)
 def _moved(path: Path, old: Path, new: Path) -> Path | None:
     return new + path[len(old) :] if len(path) >= len(old) and all(map(Slot.overlaps, path, old)) else None
 

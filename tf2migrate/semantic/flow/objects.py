@@ -49,6 +49,7 @@ def member_read(module: Module, node: ast.AST) -> tuple[ast.expr, str] | None:
     return None
 
 
+@remembered([])
 def classes_named(walker: Walker, value: Value) -> list[Class]:
     return [(each.module, each.node) for each in walker.sources(value).values if _is_class(each)]
 
@@ -82,8 +83,8 @@ def declared(classes: list[Class], name: str) -> list[Value]:
 
 
 def is_only_annotated(module: Module, binding: ast.AST) -> bool:
-    statement = module.parent(binding)
-    return isinstance(statement, ast.AnnAssign) and statement.value is None
+    statement = module.index.parents[binding]
+    return type(statement) is ast.AnnAssign and statement.value is None
 
 
 @remembered(([], False))
@@ -189,7 +190,7 @@ def _members(walker: Walker, read: tuple[Value, str]) -> Step:
         # Nothing shows what the object is, so any of the project's classes may be meant.
         found += [store for store, target in stores if self_class(target.module, target.node)]
         return Step(found, True, False)
-    return Step(found, is_end, complete)
+    return Step(list(dict.fromkeys(found)), is_end, complete)
 
 
 def _as_stored_for(owner: Owner, store: Value) -> Value:
@@ -251,6 +252,7 @@ def tuple_edges(walker: Walker, made: Value) -> list[Edge]:
     return [Edge(each, made.node, put=position_of(at, len(names))) for at, each in enumerate(given) if each]
 
 
+@remembered([])
 def _fields_made(walker: Walker, made: Value) -> list[str]:
     makers = walker.sources(made.at(made.node.func)).values if not made.module.called(made.node) else ()
     found = (_field_names(walker, Value(maker.module, maker.node)) for maker in makers if not maker.path)

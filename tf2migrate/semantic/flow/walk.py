@@ -17,6 +17,8 @@ T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 W = TypeVar("W", bound="Walker")
 MOST_STEPS = 50_000
+# For plain copies of a value. More than this are a tangle that takes in most of a library, and tells nothing.
+_MOST_COPIES = 4_000
 # One question can raise another, such as whose attribute this is, and each costs Python's stack.
 _MOST_NESTED = 24
 # A function's result goes back to the call that it was entered by, for this many calls; beyond them, to every call.
@@ -84,7 +86,7 @@ class _Shared:
         self.answers: _Answers = defaultdict(dict)
 
 
-_GAVE_UP = 1  # the bit of an answer that a limit cut short
+GAVE_UP = 1  # the bit of an answer that a limit cut short
 
 
 def remembered(meanwhile: Any) -> Callable[[Callable[[W, K], T]], Callable[[W, K], T]]:
@@ -124,7 +126,6 @@ class Walker(ABC):
         self.own: _Answers = defaultdict(dict)  # what only holds for the edited text, or is being worked out
         self.looked_up = 0
         self._depth = 0
-        self.settled: dict[object, dict[Value, Any]] = {}  # by domain
 
     @abstractmethod
     def before(self, value: Value) -> Step: ...
@@ -145,7 +146,7 @@ class Walker(ABC):
         """A rule's question about a node of the module. If a limit cuts the answer short, the user is told."""
         outer, self.looked_up = self.looked_up, 0
         found = answer()
-        if self.looked_up & _GAVE_UP:
+        if self.looked_up & GAVE_UP:
             self.home.reached_limit(node, "this value is passed through too many objects to follow")
         self.looked_up |= outer
         return found
@@ -170,7 +171,7 @@ class Walker(ABC):
 
     @remembered(_UNKNOWN)
     def _ends(self, start: Value) -> Flow:
-        met, complete = self.walk(start, self.before)
+        met, complete = self.walk(start, self.before, _MOST_COPIES)
         found = [value for value, step in met.items() if step.is_end]
         return Flow(found, complete and not any(value.path for value in found))
 
@@ -186,21 +187,23 @@ class Walker(ABC):
             derived = [*derive(value.module, value.node)] if derive and not value.path else ()
             return replace(found, following=[*found.following, *map(value.at, derived)]) if derived else found
 
-        met, complete = self.walk(start, step if derive else self.after)
+        met, complete = self.walk(start, step) if derive else self.walk(start, self.after, _MOST_COPIES)
         return Flow([value for value in met if not is_target(value.node)], complete)
 
-    def walk(self, start: Value, take: Callable[[Value], Step]) -> tuple[dict[Value, Step], bool]:
+    def walk(
+        self, start: Value, take: Callable[[Value], Step], most: int = MOST_STEPS
+    ) -> tuple[dict[Value, Step], bool]:
         """Every value that the steps lead to, nearest first, and whether that is all."""
         if self._depth >= _MOST_NESTED:
-            self.looked_up |= _GAVE_UP
+            self.looked_up |= GAVE_UP
             return {}, False
         self._depth += 1
         met: dict[Value, Step] = {}
         order, queued, complete = [start], {start}, True
         depths: dict[ast.AST, int] = {}
         for value in order:
-            if len(met) == MOST_STEPS:
-                self.looked_up |= _GAVE_UP
+            if len(met) == most:
+                self.looked_up |= GAVE_UP
                 complete = False
                 break
             # A loop such as `x = [x]` would nest it without end.
