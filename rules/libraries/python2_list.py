@@ -42,7 +42,8 @@ def _was_a_list(module: Module, call: ast.Call) -> bool:
         # HParams.values gives a dictionary.
         if producer(call) == "values" and program_uses(module, "HParams"):
             return False
-        return (ran_on_python2(module) or needs_list(module, call)) and not project_defines(module, producer(call))
+        if project_defines(module, producer(call)):
+            return False
     return ran_on_python2(module) or needs_list(module, call)
 
 

@@ -197,3 +197,12 @@ def test_an_array_does_not_get_past_a_test_for_text(project):
         encode(np.zeros(1)), encode("3")
     """)
     assert [(found.code, found.start.line) for found in program.check()] == [("TFM309", 6)]
+
+
+def test_a_dispatcher_does_not_mix_up_the_arguments_of_its_many_functions(project):
+    code = "import tensorflow as tf\ndef run(function, value):\n    return function(value)\n"
+    code += "def make(size):\n    return tf.get_variable('u', [size])\nrun(make, 3)\n"
+    code += "".join(f"def scale{n}(by):\n    return by\nrun(scale{n}, 0.5)\n" for n in range(50))
+    codes = {found.code for found in project(code).check()}
+    assert "TFM003" in codes
+    assert "TFM220" not in codes

@@ -145,3 +145,18 @@ def test_implicit_relative_imports(project):
         "2\n",
         "2\n",
     ]
+
+
+BOTH = "from __future__ import division, print_function\nimport six\nimport tensorflow as tf\ntf.Session()\n"
+CODES = "def codes(text):\n    if six.PY2:\n        return map(ord, text)\n    return [c + 1 for c in text.encode('utf8')]\n"
+
+
+@pytest.mark.parametrize(
+    ("evidence", "half"), [("def rare(d):\n    return d.iteritems()\n", "7 / n"), ("xrange(2)\n", "7 // n")]
+)
+def test_code_for_both_pythons_keeps_its_python_3_meaning(project, evidence, half):
+    main = f"{BOTH}import lib\n{CODES}{evidence}print(codes('a'), globals())\n"
+    program = project({"main.py": main, "lib.py": "n = 2\nprint(7 / n)\n"})
+    program.fix()
+    assert CODES.splitlines()[-1] in program.read("main.py")
+    assert half in program.read("lib.py")

@@ -15,7 +15,7 @@ Fact = Callable[[Module], object]
 def program_has(module: Module, fact: Fact, *words: str) -> bool:
     """Whether the fact holds of any module of the program, before any fix. It may hold only where a word is."""
     project, program = module.project, module.project.graph.circle(module.path)
-    return project.memo((fact, id(program)), lambda: project.any_has(project.program(module.path), fact, *words))
+    return project.memo((fact, id(program)), lambda: project.any_has(program, fact, *words))
 
 
 def others_have(module: Module, fact: Fact, *words: str) -> bool:

@@ -150,11 +150,13 @@ def may_compare_tensors(module: Module) -> bool:
 
 
 def _is_plain(module: Module, node: ast.expr) -> bool:
-    """Text, a length, or arithmetic on a loop's counter: what is compared with it is no tensor."""
+    """Text, a length, a dtype, or arithmetic on a loop's counter: what is compared with it is no tensor."""
     while isinstance(node, ast.BinOp):
         node = node.left
     match value_of(module, node):
         case ast.Constant(value=str() | None) | ast.Call(func=ast.Name(id="len" | "int" | "str" | "type")):
+            return True
+        case ast.Attribute(attr="dtype" | "base_dtype" | "ndim" | "ndims" | "name"):
             return True
         case ast.Name() as name:
             loops = [module.enclosing(binding, ast.For) for binding in module.bindings(name)]

@@ -66,8 +66,9 @@ def builds_graph(module: Module) -> bool:
 
 def has_graph_switch(project: Project, path: Path) -> bool:
     """Whether the program, as the user has it, turns eager execution off."""
+    program = project.graph.circle(path)
     return project.memo(
-        (has_graph_switch, path), lambda: _any(project, project.program(path), _turns_eager_off, "disable_", "traced")
+        (has_graph_switch, id(program)), lambda: _any(project, program, _turns_eager_off, "disable_", "traced")
     )
 
 

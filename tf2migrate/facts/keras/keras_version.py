@@ -201,10 +201,12 @@ def _line_run_by(project: Project, script: Path, find: Callable[[Module], list[L
 
 def _keras3_line_among(project: Project, path: Path) -> Line | None:
     def look() -> Line | None:
-        paths = (each for each in project.program(path) if project.mentions(each, "keras"))
-        return next(filter(None, (project.fact(each, _keras3_line) for each in paths)), None)
+        lines = (project.fact(each, _keras3_line) for each in project.mentioning(program, "keras"))
+        return next(filter(None, lines), None)
 
-    return project.memo((_keras3_line_among, path), look)
+    program = project.graph.circle(path)
+    own = project.mentions(path, "keras") and project.fact(path, _keras3_line)
+    return own or project.memo((_keras3_line_among, id(program)), look)
 
 
 def _lines_in(project: Project, paths: Iterable[Path], find: Callable[[Module], list[Line]]) -> Iterator[Line]:

@@ -40,6 +40,7 @@ _KEEP_RANK = {
     *_names("tensorflow.nn", "bias_add relu sigmoid softmax tanh"),
 }
 _DROP_AN_AXIS = {*_names("numpy", "argmax argmin"), *_names("tensorflow", "argmax argmin")}
+_SIZES = {"shape", "size", "ndim"}
 _PLAIN_TYPES = {"bool", "bytes", "float", "int", "str", "six", "string_types", "integer_types"}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 
@@ -93,7 +94,7 @@ def _known_to_be_plain(module: Module) -> set[ast.AST]:
 
 class _Ranks(flow.Domain):
     def stops_at(self, value: Value) -> bool:
-        return value.node in value.module.memo(_known_to_be_plain)
+        return getattr(value.node, "attr", "") in _SIZES or value.node in value.module.memo(_known_to_be_plain)
 
     def of(self, made: Value) -> Hashable | Derived:
         module, node = made.module, made.node

@@ -13,7 +13,22 @@ _VERSION_WORD = re.compile(r"version_info|hexversion|python_version|__version__|
 
 
 def is_provided_for(module: Module, node: ast.AST) -> bool:
-    return is_guarded(module, node) or is_conditional(module, node, _expects_name_error, _asks_version)
+    return (
+        is_guarded(module, node)
+        or is_conditional(module, node, _expects_name_error, _asks_version)
+        or any(_follows(module, node, choice) for choice in module.memo(_returns_by_version))
+    )
+
+
+def _returns_by_version(module: Module) -> list[ast.If]:
+    """Each `if six.PY2: return ...`, which leaves the rest of its block to the other Python."""
+    holders = (module.statement(each.node) for each in module.references("six.PY2", "six.PY3", "sys.version_info"))
+    return [each for each in holders if isinstance(each, ast.If) and isinstance(each.body[-1], ast.Return)]
+
+
+def _follows(module: Module, node: ast.AST, choice: ast.If) -> bool:
+    block = module.block(choice)
+    return any(module.contains(statement, node) for statement in block[block.index(choice) + 1 :])
 
 
 def _expects_name_error(attempt: ast.Try) -> bool:

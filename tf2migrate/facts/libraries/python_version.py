@@ -11,6 +11,7 @@ from tf2migrate.facts.libraries.builtin_names import builtin_calls, has_future, 
 from tf2migrate.facts.libraries.file_uses import Content, content_of, opened_files
 from tf2migrate.facts.libraries.provisions import is_provided_for
 from tf2migrate.semantic.module import Module
+from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.project import Project
 from tf2migrate.semantic.reach import is_run
 from tf2migrate.source.python2 import Converted
@@ -80,7 +81,18 @@ def _runs_old_names(module: Module) -> bool:
     if not module.references("pandas"):
         nodes += [call for call in module.method_calls(*_OLD_METHODS) if not module.symbol(call.func)]
     unguarded = (node for node in nodes if not is_provided_for(module, node))
+    if _is_written_for_both(module):  # then an old name in a function is an oversight
+        unguarded = (node for node in unguarded if not module.function(node))
     return any(not module.function(node) or is_run(module, node) for node in unguarded) and is_being_migrated(module)
+
+
+def _is_written_for_both(module: Module) -> bool:
+    is_prepared = has_future(module, "division") and has_future(module, "print_function")
+    return is_prepared and program_has(module, _asks_six, ".PY2", ".PY3")
+
+
+def _asks_six(module: Module) -> bool:
+    return bool(module.references("six.PY2", "six.PY3"))
 
 
 def _needs_python3(module: Module) -> bool:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tf2migrate.facts.models.keras_models import TRAINING_METHODS, compile_calls, trains
 from tf2migrate.facts.models.keras_uses import near_keras
 from tf2migrate.facts.toggles.mismatch import Mismatch
+from tf2migrate.facts.toggles.toggles import toggles_in
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.programs import program_has
 
@@ -74,4 +75,4 @@ def _toggles(module: Module) -> list[ast.Attribute]:
 
 
 def _has_toggles(module: Module) -> bool:
-    return bool(_toggles(module))
+    return bool(toggles_in(module))

@@ -25,7 +25,7 @@ def problems(module: Module) -> Problems | None:
     project, found = module.project, None
     scripts = [path for path in scripts_of(project, module.path) if _may_have_problem(project, path)]
     scripts.sort(key=lambda path: (path != module.path, not project.mentions(path, "trainable")))
-    toggles = _toggles(module) if scripts else []
+    toggles = toggles_in(module) if scripts else []
     if toggles and scripts[_MOST_SCRIPTS:]:
         module.reached_limit(
             toggles[0], f"only {_MOST_SCRIPTS} of the {len(scripts)} scripts that use this were followed"
@@ -69,7 +69,7 @@ def _may_have_problem(project: Project, script: Path) -> bool:
     def decide() -> bool:
         if not project.mentioning(project.graph.used(script), "keras", "function"):
             return False
-        if may_run(_toggles, ".trainable ", ".trainable=", ".trainable,", 'trainable"', "trainable'"):
+        if may_run(toggles_in, ".trainable ", ".trainable=", ".trainable,", 'trainable"', "trainable'"):
             return may_run(_training, *_TRAINING) or may_run(_traces, "function")
         return may_run(_traces, ".function", "import function") and may_run(_picks_weights, "apply", "minimize")
 
@@ -94,7 +94,7 @@ def _picks_weights(module: Module) -> list[ast.Call]:
     return [call for call in module.method_calls("apply_gradients", "apply", "minimize") if not module.called(call)]
 
 
-def _toggles(module: Module) -> list[ast.AST]:
+def toggles_in(module: Module) -> list[ast.AST]:
     """Not counting a constructor that keeps its `trainable` argument."""
     stores = [node for node in module.attributes("trainable") if isinstance(node.ctx, ast.Store)]
     setters = filter(None, map(module.call_of, module.index.loads.get("setattr", ())))
