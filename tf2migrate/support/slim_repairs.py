@@ -2,7 +2,7 @@
 
 tf_slim reaches into TensorFlow's private modules for names that have left them, so `batch_norm`,
 `optimize_loss` and others crash when called. The repair is made inside tf_slim, where its own nets
-and arg scopes see it. TensorFlow itself is not changed.
+and arg scopes see it.
 """
 
 import importlib
@@ -10,6 +10,8 @@ from types import ModuleType
 from typing import Any
 
 import tensorflow.compat.v1 as tf
+
+from . import fused_epsilon  # noqa: F401  (slim's ResNets ask for 1e-5)
 
 __all__: list[str] = []
 
