@@ -130,3 +130,18 @@ def test_python(chosen, files, extra, python):
 def test_a_bad_addition_is_refused(chosen, extra):
     with pytest.raises(UsageError):
         chosen(TF, extra)
+
+
+@pytest.mark.parametrize(
+    ("files", "extra", "expected"),
+    [
+        ({}, "gym", "gym<=0.15.7"),
+        ({}, "gym[atari]", "gym[atari]<=0.15.7"),
+        ({}, "gym>=0.20", "gym>=0.20"),
+        ({"requirements.txt": "gym==0.10.5"}, "gym", "gym==0.10.5"),
+        ({}, "tensorflow", "tensorflow==1.15.5"),
+        ({}, "lab-tools", "lab-tools"),
+    ],
+)
+def test_an_addition_without_a_version_gets_one_of_its_time(chosen, files, extra, expected):
+    assert first_choices(chosen({"main.py": TF, **files}, extra), "gym", extra) == [expected]

@@ -82,7 +82,12 @@ def choose(project: Project, script: Path | None, extra: Sequence[str]) -> Choic
     for name in sorted(wanted.keys() - packages.keys()):
         packages[name] = Package(name, _choices(wanted[name], pins.get(name)))
     for name, requirement in sorted(given.items()):
-        packages[name] = Package(name, (str(requirement),), True)
+        if not (requirement.specifier or requirement.url):
+            known = wanted.get(name) or KNOWN.get(name, Distribution(name))
+            usual = packages[name].choices if name in packages else _choices(known, pins.get(name))
+            packages[name] = Package(name, tuple(_with_versions_of(requirement, each) for each in usual), True)
+        else:
+            packages[name] = Package(name, (str(requirement),), True)
     return Choice(Recipe(python, tuple(packages.values())), unknown, [] if "tensorflow" in given else notes)
 
 
@@ -91,6 +96,12 @@ def _requirement(text: str) -> Requirement:
         return Requirement(text)
     except InvalidRequirement:
         raise UsageError(f"--tf1-with needs a requirement such as 'gym==0.10.5', not {text!r}") from None
+
+
+def _with_versions_of(requirement: Requirement, other: str) -> str:
+    result = Requirement(str(requirement))
+    result.specifier = Requirement(other).specifier
+    return str(result)
 
 
 def _files_run(project: Project, script: Path) -> list[Path]:
