@@ -107,6 +107,22 @@ def test_a_small_error_is_caught_among_flipped_relus(compare):
     assert (result["verdict"], result["differences"][0]["relative"]) == ("differs", pytest.approx(0.01, 0.02))
 
 
+@pytest.mark.parametrize(
+    ("term", "detail"),
+    [
+        ("1.01e-7 * tf.nn.l2_loss(w)", "its weight in the loss was 1e-07, and is 1.01e-07 now"),
+        ("tf.nn.l2_loss(w) / 5e6", "its weight in the loss was 1e-07, and is 2e-07 now"),
+        ("(tf.nn.l2_loss(w) + tf.nn.l2_loss(w)) * 5e-8", None),
+        ("tf.reduce_sum(5e-8 * tf.square(w))", None),
+    ],
+)
+def test_the_weight_of_a_faint_term_is_compared(compare, term, detail):
+    program = replaced(STILL, "tf.square(w))", "tf.square(w)) + 1e-7 * tf.nn.l2_loss(w)")
+    result = compare(program, on_compat(replaced(program, "1e-7 * tf.nn.l2_loss(w)", term)), "--compare")
+    assert result["verdict"] == ("differs" if detail else "same"), why(result)
+    assert [each["detail"] for each in result["differences"]] == [detail] * bool(detail)
+
+
 @pytest.mark.tf1
 @pytest.mark.parametrize("old", ["from tensorflow import keras", "import keras"])
 def test_keras_is_kept_in_step(compare, old):

@@ -8,6 +8,7 @@ from tf2migrate.verify import distance
 from tf2migrate.verify.alignment import pair_values
 from tf2migrate.verify.distance import Gap, Sketch
 from tf2migrate.verify.initializers import between_initializers
+from tf2migrate.verify.loss_weights import reweighted
 from tf2migrate.verify.options import Tolerance
 from tf2migrate.verify.recording import Recording, Stage, Value, Variable
 from tf2migrate.verify.tree import Place
@@ -77,6 +78,9 @@ class _Comparer:
                 self._starts(step - 1, *weights)
             # What a training step returns is computed before its update.
             self._values(step, [pair for pair in pairs if pair[0].step.updates], old_stage, new_stage)
+            for term, now, gap in reweighted(old_stage.terms, new_stage.terms, self.tolerance):
+                series = "term", term.name
+                self.result.checks.append(Check("value", term.name, step, gap, series, term.place, now.place))
             self._gradients(step, old_stage, new_stage)
             if weights:
                 self._weights(step, *weights, old_stage, new_stage)

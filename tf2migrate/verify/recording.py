@@ -34,6 +34,15 @@ class Gradient(NamedTuple):
     scale: float  # the typical element of the largest gradient that the optimizer was given with it
 
 
+class Term(NamedTuple):
+    """A loss is the sum of each term's weight times its value."""
+
+    name: str
+    place: Place | None
+    weight: float
+    value: float
+
+
 @dataclass
 class Stage:
     """An update of the weights, and what the program did before the next. The first has no update."""
@@ -43,6 +52,7 @@ class Stage:
     weights: dict[int, Sketch] | None = None  # None where a long run is kept thinly
     steps: list[Step] = field(default_factory=list)
     has_gap: bool = False
+    terms: list[Term] = field(default_factory=list)
     gradients: dict[tuple[int, int], Gradient] = field(default_factory=dict)  # by variable and turn, in lockstep
 
 
@@ -98,7 +108,8 @@ def _add(recording: Recording, event: dict[str, Any]) -> None:
     match event["event"]:
         case "update":
             places = {int(index): _place(place) for index, place in event["places"].items() if index.isdecimal()}
-            recording.stages.append(Stage(_place(event["place"]), places))
+            terms = [Term(name, _place(place), *numbers) for name, place, *numbers in event["terms"]]
+            recording.stages.append(Stage(_place(event["place"]), places, terms=terms))
         case "weights":
             changed = {int(index): Sketch(sketch) for index, sketch in event["changed"].items() if sketch}
             recording.first_weights = changed | recording.first_weights

@@ -40,6 +40,7 @@ class Recorder:
         self.open_tapes = 0
         self.stale: Set[Tracked] = set()  # session variables written since they were last read
         self.pending: Optional[Dict[str, Any]] = None  # an eager update that more assignments may still join
+        self.terms: List[Any] = []  # of the loss of the update in progress
         self._limit = steps
         # One run of a Session can become several calls and reads, so the second program is given longer.
         self._allowance = 5 if follows else 1
@@ -109,7 +110,8 @@ class Recorder:
     def note_update(self, place: Optional[Place], places: Optional[Dict[Any, Any]] = None) -> None:
         self.updates += 1
         self._idle = 0
-        self._write(event="update", place=place, places=places or {})
+        self._write(event="update", place=place, places=places or {}, terms=self.terms)
+        self.terms = []
 
     def after_update(self, place: Optional[Place], places: Optional[Dict[Any, Any]] = None) -> None:
         self.note_update(place, places)

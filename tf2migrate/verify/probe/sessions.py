@@ -6,7 +6,7 @@ from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple
 
 import numpy as np
 
-from . import graphs, hooks, stack
+from . import graphs, hooks, loss_terms, stack
 from .draws import INITIAL, Site
 from .recorder import Recorder, batches
 from .variables import Tracked, assign_all
@@ -20,6 +20,7 @@ def variables_of(graph: Any) -> Dict[str, Tracked]:
 def install(tf: Any, recorder: Recorder) -> None:
     base = importlib.import_module("tensorflow.python.client.session").BaseSession
     watcher = _Watcher(recorder)
+    loss_terms.install(tf)
     hooks.wrap(base, "_do_run", watcher.do_run)
     hooks.wrap(base, "close", watcher.close)
     hooks.wrap(base, "_make_callable_from_options", watcher.make_callable)
@@ -54,6 +55,7 @@ class _Run:
         self.racing = [
             read for read, writes in reads if read.name not in fed and graphs.is_read_in_a_race(read, writes, ops, fed)
         ]
+        self.terms = loss_terms.weighted(graph, ops, fed) if self.updated else []
         if self.updated or not written:
             for op in ops:
                 if op.name in self._table:
@@ -114,8 +116,21 @@ class _Watcher:
             return proceed()
         fed = [(key.deref() if hasattr(key, "deref") else key).name for key in feeds]
         with self._recorder.working():
-            self._read_first(session, self._plan(session.graph, list(targets), list(fetches), fed), feeds)
+            run = self._plan(session.graph, list(targets), list(fetches), fed)
+            self._read_first(session, run, feeds)
+        if run.terms and handle is None:
+            proceed = functools.partial(
+                self._with_terms, run, list(fetches), lambda more: do_run(session, handle, targets, more, feeds, *rest)
+            )
         return self._step(session, list(targets), list(fetches), fed, proceed)
+
+    def _with_terms(self, run: _Run, fetches: List[Any], fetch: Callable[[List[Any]], Any]) -> Any:
+        """Weights are constants, so the first step tells them all."""
+        terms, run.terms = run.terms, []
+        results = fetch(fetches + [tensor for tensor, _ in terms])
+        values = zip(terms, results[len(fetches) :])
+        self._recorder.terms = [(each.name, _place(each.op), weight, float(value)) for (each, weight), value in values]
+        return results[: len(fetches)]
 
     def _read_first(self, session: Any, run: _Run, feeds: Dict[Any, Any]) -> None:
         """Of the outcomes of a race, both programs get the one in which every read comes before the write."""
