@@ -45,6 +45,14 @@ def images(folder: Path, pattern: str, count: int, size: int) -> None:
         Image.fromarray(random.randint(0, 256, (size, size, 3), "uint8")).save(_new(folder, pattern.format(index)))
 
 
+def characters(folder: Path, name: str, count: int) -> None:
+    """An alphabet of Omniglot, with two drawings of each character."""
+    random = np.random.RandomState(0)
+    for index in range(2 * count):
+        path = _new(folder, f"{name}/character{index // 2}/{index}.png")
+        Image.fromarray(random.rand(28, 28) > 0.5).save(path)
+
+
 def mnist(folder: Path, name: str, train: int = 60000, compressed: bool = True) -> None:
     for part, count in (("train", train), ("t10k", train // 6)):
         labels = (np.arange(count) % 10).astype("uint8")
