@@ -68,11 +68,17 @@ def test_magnified_rounding_needs_no_excuse(compare, reference, migrated):
 
 @pytest.mark.tf1
 @pytest.mark.parametrize(
-    ("right", "wrong", "detail"),
-    [("(0.01)", "(0.0101)", "it moved by"), ("0.05 *", "0.0505 *", "its gradient"), ("100 *", "101 *", "its gradient")],
+    ("migrated", "right", "wrong", "detail"),
+    [
+        (SUMMED_OTHERWISE, "(0.01)", "(0.0101)", "it moved by"),
+        (SUMMED_OTHERWISE, "0.05 *", "0.0505 *", "its weight in the loss"),
+        (EAGER, "0.05 *", "0.0505 *", "its gradient"),
+        (EAGER, "100 *", "101 *", "its gradient"),
+    ],
+    ids=["rate", "weight in a graph", "small weight", "large weight"],
 )
-def test_an_error_of_one_percent_is_caught_beside_it(compare, right, wrong, detail):
-    result = compare(GRAPH, replaced(SUMMED_OTHERWISE, right, wrong), *tf1())
+def test_an_error_of_one_percent_is_caught_beside_it(compare, migrated, right, wrong, detail):
+    result = compare(GRAPH, replaced(migrated, right, wrong), *tf1())
     assert result["verdict"] == "differs", why(result)
     assert detail in result["differences"][0]["detail"]
     assert result["differences"][0]["step"] == 1
