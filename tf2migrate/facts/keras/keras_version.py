@@ -205,7 +205,7 @@ def _keras3_line_among(project: Project, path: Path) -> Line | None:
         return next(filter(None, lines), None)
 
     program = project.graph.circle(path)
-    own = project.mentions(path, "keras") and project.fact(path, _keras3_line)
+    own = project.fact(path, _keras3_line) if project.mentions(path, "keras") else None
     return own or project.memo((_keras3_line_among, id(program)), look)
 
 
