@@ -9,10 +9,10 @@ from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras import keras_version
 from tf2migrate.facts.keras.keras2_causes import first_cause
 from tf2migrate.facts.keras.keras_names import movable_imports
-from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, VARIABLE, loads_tensorflow, sets_variable, stays_for
+from tf2migrate.facts.keras.keras_version import loads_tensorflow, stays_for
+from tf2migrate.facts.keras.legacy_variable import LOADS_TENSORFLOW, VARIABLE, is_set_for, sets_variable
 from tf2migrate.facts.models.keras_uses import KERAS2
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, Stage, rule
-from tf2migrate.semantic.reach import scripts_of
 from tf2migrate.semantic.syntax import position
 
 
@@ -66,12 +66,7 @@ def _leads_to_shared_module(module: Module, alias: ast.alias) -> bool:
 
 
 def _is_variable_set(module: Module) -> bool:
-    if sets_variable(module):
-        return True
-    project = module.project
-    scripts = scripts_of(project, module.path)
-    is_set_by_scripts = all(project.any_has([script], sets_variable, VARIABLE) for script in scripts)
-    return is_set_by_scripts and dialect_of(module) is not Dialect.TF1
+    return sets_variable(module) or (is_set_for(module) and dialect_of(module) is not Dialect.TF1)
 
 
 def _use_keras2(first: ast.stmt | None, standalone: list[ast.alias], reason: str, edit: Editor) -> None:

@@ -26,7 +26,7 @@ def check(module: Module) -> Iterator[Finding]:
     lost = _lost_members()
     for node in module.nodes(ast.Attribute):
         owner = _owner(module, node) if node.attr in lost and isinstance(node.ctx, ast.Load) else None
-        if owner and will_break(module, node):
+        if owner:
             yield member_finding(module, node, owner)
 
 
@@ -44,14 +44,16 @@ def _owner(module: Module, node: ast.Attribute) -> str | None:
     # Such words as `append` and `value` are everywhere, so they count only where the file imports the library.
     is_in_use = program_uses if node.attr in (*_UNMISTAKABLE, *_GRAPH_WORDS) else Module.references
     owners = [owner for owner in classes.split() if is_in_use(module, owner.partition(".")[0])]
-    if owners and (known := class_of(module, node.value)):
+    if not owners or not will_break(module, node):
+        return None
+    if known := class_of(module, node.value):
         # What is taken from a frame may also be a smaller frame, whose columns can have such names as `data`.
         is_sure = known != SERIES or FRAME in owners or node.attr in ("nonzero", "ravel", "reshape")
         return known if known in owners and is_sure else None
     is_indexed = isinstance(module.parent(node), ast.Subscript) and not module.text(node.value).endswith("_def")
     is_telling = node.attr in _UNMISTAKABLE or ("_" in node.attr and not is_shared and node.attr not in _COMMON)
     is_telling = is_telling or (node.attr in _GRAPH_WORDS and is_indexed and not _has_graph_defs(module))
-    return owners[0] if owners and is_telling and not project_defines(module, node.attr) else None
+    return owners[0] if is_telling and not project_defines(module, node.attr) else None
 
 
 def _has_graph_defs(module: Module) -> bool:

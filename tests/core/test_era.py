@@ -128,6 +128,7 @@ def test_verbose_gives_each_program_and_its_evidence(project):
         "d if type(d) is int else d.value",
         "d.value if hasattr(d, 'value') else d",
         "isinstance(d, int) and d or d.value",
+        "x.shape[1] if isinstance(x.shape[1], int) else x.shape[1].value",
     ],
 )
 def test_code_that_takes_either_kind_of_dimension_shows_no_era(project, size):

@@ -158,3 +158,32 @@ def test_a_helper_that_a_graph_script_shares_does_not_put_an_eager_one_in_graph_
         }
     )
     assert program.codes("main.py") == []
+
+
+OLD_LAYERS = "import tensorflow as tf\n\ndef last(model):\n    return tf.keras.layers.LocallyConnected1D(2, 3)\n"
+CHOICE = f"import os\nos.environ['{VARIABLE}'] = '1'\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "codes"),
+    [
+        (CHOICE + "from . import layers\n", []),
+        ("from . import choice, layers\n", []),
+        ("from .choice import os\nimport tensorflow\n", []),
+        ("from . import layers, choice\n", ["TFM401"]),
+    ],
+)
+def test_a_package_that_chooses_keras_2_in_time_does_so_for_all_its_modules(project, start, codes):
+    files = {"__init__.py": start, "choice.py": CHOICE, "layers.py": OLD_LAYERS, "extra.py": OLD_LAYERS}
+    program = project({f"pack/{name}": text for name, text in files.items()})
+    assert program.codes("pack/layers.py") == program.codes("pack/extra.py") == codes
+
+
+def test_a_script_inside_such_a_package_does_not_run_its_choice(project):
+    program = project({"pack/__init__.py": CHOICE, "pack/train.py": OLD_LAYERS + "last(None)\n"})
+    assert program.codes("pack/train.py") == ["TFM401"]
+
+
+def test_keras_2_that_a_library_hands_on_is_keras_2(project):
+    source = "from gpflow.keras import tf_keras\nimport tensorflow as tf\nmodel = tf_keras.Sequential()\n"
+    assert project(source + "model.save('folder')\nprint(model.optimizer.lr, tf.ones(1))\n").check() == []

@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from tf2migrate.config import Settings
-from tf2migrate.facts.keras.keras_version import LOADS_TENSORFLOW, loads_tensorflow
+from tf2migrate.facts.keras.keras_version import loads_tensorflow
+from tf2migrate.facts.keras.legacy_variable import LOADS_TENSORFLOW
 from tf2migrate.facts.packaging.pins import pinned_era
 from tf2migrate.run import originals
 from tf2migrate.run.workers import Progress, map_files

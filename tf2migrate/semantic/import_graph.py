@@ -101,6 +101,19 @@ class ImportGraph:
             return None
         return self._module_in(package.parent if package.suffix == ".py" else package, name)
 
+    def run_by(self, path: Path, statement: Import) -> list[Found]:
+        """The project files that one import of this file runs, in order, the packages on the way included."""
+        level, module, names = statement
+        # A package may import its own modules by their full names.
+        found = self._find(path.parent, module, level) if path.stem == "__init__" else self.find(path, module, level)
+        if found is None:
+            return []
+        parts = module.split(".")
+        packages = [self.find(path, ".".join(parts[:count]), level) for count in range(1, len(parts))]
+        members = [self.submodule(found.path, name) for name in names]
+        files = (*(package.path for package in packages if package), found.path, *members)
+        return [Found(other, found.search_root) for other in files if other and other != path and other.suffix == ".py"]
+
     def is_imported_from(self, path: Path, name: str) -> bool:
         """Whether another module may take `name` from this one, so that it is in use even if unread here."""
         stem = module_stem(path)
@@ -120,22 +133,7 @@ class ImportGraph:
         return scan_imports(self._code(path))
 
     def _edges(self, path: Path) -> list[Found]:
-        """Every project file that this one's imports run, the packages on the way included."""
-        edges: dict[Found, None] = {}
-        for level, module, names in self.statements(path):
-            # A package may import its own modules by their full names.
-            found = (
-                self._find(path.parent, module, level) if path.stem == "__init__" else self.find(path, module, level)
-            )
-            if found is None:
-                continue
-            parts = module.split(".")
-            packages = [self.find(path, ".".join(parts[:count]), level) for count in range(1, len(parts))]
-            members = [self.submodule(found.path, name) for name in names]
-            for other in (*(package.path for package in packages if package), found.path, *members):
-                if other and other != path and other.suffix == ".py":
-                    edges[Found(other, found.search_root)] = None
-        return list(edges)
+        return list(dict.fromkeys(each for statement in self.statements(path) for each in self.run_by(path, statement)))
 
     def _imports(self, path: Path) -> list[Path]:
         return list(dict.fromkeys(edge.path for edge in self.edges(path)))

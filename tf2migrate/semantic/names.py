@@ -73,6 +73,8 @@ def _installed(name: str, lender: Path | None = None) -> Target:
             name = ".".join(parts[parts.index(SUPPORT_PACKAGE) :])
     elif name.startswith((V1 + ".compat.v", V2 + ".compat.v")):
         name = "tensorflow" + name[len(V1) :]
+    elif ".tf_keras." in name + ".":  # GPflow and TensorFlow Probability hand Keras 2 on under its own name
+        name = name[(name + ".").index(".tf_keras.") + 1 :]
     return Target(name, None, lender)
 
 

@@ -25,15 +25,16 @@ def scripts_of(project: Project, path: Path) -> list[Path]:
     """The files that are run, or that nothing imports, and that lead to this one. Nearest first."""
 
     def find() -> list[Path]:
-        users = project.graph.users(path)
-        started = [
-            user
-            for user in users
-            if not project.graph.importers(user) or project.any_has([user], _has_main, "__main__")
-        ]
-        return started or [path]
+        return [user for user in project.graph.users(path) if may_be_started(project, user)] or [path]
 
     return project.memo((scripts_of, path), find)
+
+
+def may_be_started(project: Project, path: Path) -> bool:
+    def look() -> bool:
+        return not project.graph.importers(path) or project.any_has([path], _has_main, "__main__")
+
+    return project.memo((may_be_started, path), look)
 
 
 def holders_of(module: Module, node: ast.AST) -> Holders:

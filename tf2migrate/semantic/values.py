@@ -87,11 +87,11 @@ def reads(module: Syntax, target: ast.AST) -> list[ast.expr]:
 
 
 def is_type_tested(module: Syntax, node: ast.AST) -> bool:
-    """Whether the code asks what type this value of a variable has, and so expects more than one."""
-    if not isinstance(node, ast.Name):
-        return False
+    """Whether the code asks what type this value has, and so expects more than one."""
     tests = (module.call_of(word) for name in _TYPE_TESTS for word in module.index.loads.get(name, ()))
-    tested = (test.args[0] for test in tests if test and test.args and dotted(test.args[0]) == node.id)
+    tested = [test.args[0] for test in tests if test and test.args and module.text(test.args[0]) == module.text(node)]
+    if not isinstance(node, ast.Name):
+        return any(module.function(each) is module.function(node) for each in tested)
     return any(set(module.bindings(each)) & set(module.bindings(node)) for each in tested)  # type: ignore[arg-type]
 
 

@@ -5,8 +5,6 @@ The decision rests on the text before any fix, so every module and every pass ge
 
 from __future__ import annotations
 
-import ast
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,18 +13,14 @@ from tf2migrate.facts.era.dialect import needs_graph_switch, runs_in_graph
 from tf2migrate.facts.era.programs import may_run_today
 from tf2migrate.facts.keras.keras2_causes import causes, first_cause, needs_graph
 from tf2migrate.facts.keras.keras_evidence import keras3_only
+from tf2migrate.facts.keras.legacy_variable import LOADS_TENSORFLOW, VARIABLE, sets_variable
 from tf2migrate.facts.models.keras_uses import KERAS2, STANDALONE, Cause, Use, near_keras
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.project import Project
 from tf2migrate.semantic.reach import Holders, holders_of, runs, scripts_of
-from tf2migrate.semantic.values import constant, last_word
 
-VARIABLE = "TF_USE_LEGACY_KERAS"
-LOADS_TENSORFLOW = re.compile(r"tensorflow|keras|^tf|^sonnet|^graph_nets|^edward")
-_TRUE = ("1", "true", "True")
-_SETS_IN_MAGIC = re.compile(rf"%?(?:set_)?env\s+{VARIABLE}[\s=]+(?:1|[Tt]rue)")
 # Without Keras, only TF1's layers and cells can be a cause.
 _BUILT_ON_KERAS = ("layers", "rnn", "seq2seq", "import *")
 
@@ -40,21 +34,6 @@ class Line(NamedTuple):
 
     def seen_from(self, module: Module) -> str:
         return self.place if self.path == module.path else f"{module.project.shown(self.path)}, {self.place}"
-
-
-def sets_variable(module: Module) -> bool:
-    """Whether the file asks TensorFlow for Keras 2."""
-    values: list[ast.expr | None] = [each.value for each in module.nodes(ast.keyword) if each.arg == VARIABLE]
-    for name in (text for text in module.strings if text.value == VARIABLE):
-        match module.parent(name):
-            case ast.Subscript() as item:
-                values.append(module.assigned(item))
-            case ast.Call(func=function, args=[_, value]) if last_word(function) in ("setdefault", "putenv"):
-                values.append(value)
-            case ast.Dict(keys=keys, values=items) if name in keys:
-                values.append(items[keys.index(name)])
-    is_in_magic = any(_SETS_IN_MAGIC.match(magic.words) for magic in module.source.magics())
-    return is_in_magic or any(constant(module, value) in _TRUE for value in values)
 
 
 def _program_sets_variable(module: Module) -> bool:

@@ -50,7 +50,8 @@ def _code_phrases(module: Module) -> Iterator[str]:
         source = (
             "." * statement.level + (statement.module or "") if isinstance(statement, ast.ImportFrom) else alias.name
         )
-        yield from (alias.name, f"import {source.partition('.')[0]}")
+        yield alias.name
+        yield from (f"import {name.partition('.')[0]}" for name in (source, module.qualname(alias) or source))
 
 
 def _string_phrases(module: Module) -> Iterator[str]:

@@ -91,7 +91,8 @@ def _traces(module: Module) -> list[ast.AST]:
 
 def _picks_weights(module: Module) -> list[ast.Call]:
     """Updates by an optimizer, whose list of weights a variable may have chosen."""
-    return [call for call in module.method_calls("apply_gradients", "apply", "minimize") if not module.called(call)]
+    applied = [call for call in module.method_calls("apply") if len(call.args) + len(call.keywords) > 1]
+    return [call for call in (*module.method_calls("apply_gradients", "minimize"), *applied) if not module.called(call)]
 
 
 def toggles_in(module: Module) -> list[ast.AST]:

@@ -166,7 +166,8 @@ def _tuple_fields(module: Module, call: ast.Call) -> list[str]:
 def _members(walker: Walker, read: tuple[Value, str]) -> Step:
     holder, name = read
     objects, complete = owners(walker, holder)
-    stores = _stores(walker, (holder.module, name))
+    homes = filter(None, map(walker.module, files_defining(holder.module, name)))
+    stores = [each for home in homes for each in _stores(walker, (home, name))]
     targets = [owners(walker, target)[0] for _, target in stores] if objects else []
     found: list[Value] = []
     is_end = False
@@ -201,14 +202,11 @@ def _as_stored_for(owner: Owner, store: Value) -> Value:
 
 @remembered([])
 def _stores(walker: Walker, named: tuple[Module, str]) -> list[tuple[Value, Value]]:
-    """Each assignment to an attribute of this name in the program, with the object that it is made on."""
+    """Each assignment to an attribute of this name in one module, with the object that it is made on."""
     module, name = named
-    found = []
-    for other in filter(None, map(walker.module, files_defining(module, name))):
-        stores = [(node, node.value) for node in other.attributes(name) if isinstance(node.ctx, ast.Store)]
-        stores += [(call.args[2], call.args[0]) for call in _setattr_calls(other) if stored_name(call) == name]  # type: ignore[misc]
-        found += [(Value(other, store), Value(other, target)) for store, target in stores]
-    return found
+    stores = [(node, node.value) for node in module.attributes(name) if isinstance(node.ctx, ast.Store)]
+    stores += [(call.args[2], call.args[0]) for call in _setattr_calls(module) if stored_name(call) == name]  # type: ignore[misc]
+    return [(Value(module, store), Value(module, target)) for store, target in stores]
 
 
 def _setattr_calls(module: Module) -> Iterator[ast.Call]:
