@@ -14,6 +14,7 @@ from tf2migrate.facts.keras import keras_conditions
 from tf2migrate.facts.keras.keras_differences import Difference
 from tf2migrate.facts.keras.keras_sites import Site
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
+from tf2migrate.facts.models.keras_models import LOADERS, classes_of, receiver
 from tf2migrate.rule import CannotFix, Editor, Fix, Module
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
@@ -53,7 +54,7 @@ def _old_defaults(site: Site) -> Fix | None:
 
 def _stand_in(module: Module, difference: Difference) -> Fix | None:
     site, name = difference.site, stand_in_for(difference.site.name)
-    has_formula = difference.origin is Origin.STANDALONE or site.name.startswith("callbacks.")
+    has_formula = difference.origin is Origin.STANDALONE or site.name.startswith(("callbacks.", "preprocessing."))
     if name is None or not has_formula or site.leaf == "accuracy" or _is_type_test(module, site.node):
         return None
     if site.leaf == "BatchNormalization" and not on_keras2(module):
@@ -158,6 +159,21 @@ def _rounded_accuracy(module: Module, difference: Difference) -> Fix | None:
     return Fix("round the prediction", lambda edit: edit.replace(node, edit.name(name, node)))
 
 
+def _popped_layer(module: Module, difference: Difference) -> Fix | None:
+    call = difference.site.call
+    return Fix("remove it from the model's own list", partial(_pop_layer, call)) if call and on_keras2(module) else None
+
+
+def _pop_layer(call: ast.Call, edit: Editor) -> None:
+    layers = receiver(call)
+    assert isinstance(layers, ast.Attribute)
+    made = classes_of(edit.module, layers.value)
+    if not made or any(home.endswith("Sequential") or home in LOADERS for home in made):
+        raise CannotFix("on a Sequential model, it removed a layer only until Keras 2.1; call model.pop() to do that")
+    given = ", ".join(map(edit.module.text, (layers.value, *call.args)))
+    edit.replace(call, f"{edit.name('tf1_support.keras_compat.pop_layer', call)}({given})")
+
+
 def _informed(module: Module, difference: Difference) -> Fix | None:
     call = difference.site.call
     callbacks = call and argument(call, "callbacks")
@@ -190,6 +206,7 @@ _BY_TERM: dict[str, Callable[[Module, Difference], Fix | None]] = {
     "embedding": _dense_gradients,
     "one unit of regression": _rounded_accuracy,
     "params": _informed,
+    "pop": _popped_layer,
     'sample_weight_mode="temporal"': _without_weight_mode,
     "shared": _fresh_draws,
     "symbolic tensor": _plain_shape,

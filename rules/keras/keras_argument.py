@@ -20,16 +20,18 @@ from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.rule import CannotFix, Dialect, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.values import argument, constant, dotted, value_of
 
+from ._keras1_sizes import kernel_sizes, sequence_shape
+
 _ADD_WEIGHT = ("name", "shape", "dtype", "initializer", "regularizer", "trainable", "constraint")
 _LOSSES = {"kullback_leibler_divergence": "kl_divergence", "logcosh": "log_cosh"}
 _OLD_FUNCTION = "tf1_support.keras_backend.function"
-_CONV2D = ("layers.Conv2D", "layers.Convolution2D")
 
 
 @rule("TFM404", "keras-argument")
 def check(module: Module) -> Iterator[Finding]:
     for use, call in all_keras_calls(module):
-        found = [*_keywords(module, use, call), *_values(module, use, call), *_positions(module, use, call)]
+        found = [*_keywords(module, use, call), *_values(module, use, call), *sequence_shape(module, use, call)]
+        found += list(kernel_sizes(module, use, call)) or _positions(module, use, call)
         yield from () if found and is_guarded(module, call) else found
     for _, literals in keras_arguments.slashed_names(module):
         if not on_keras2(module):
@@ -56,7 +58,7 @@ def _keywords(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
         if name == "dim_ordering" and name in keras1:
             fix = Fix("pass data_format=", partial(_pass_data_format, call, keyword.value))
             yield Finding(keyword, f"{leaf} no longer takes {name}=", fix)
-        elif name == keras_arguments.ignored_keyword(use.home):
+        elif name in keras_arguments.ignored_keywords(use.home):
             yield Finding(keyword, f"{leaf} no longer takes {name}=", Fix("leave it out", partial(drop, call, keyword)))
         elif name in keras1 or (name in keras2 and not is_keras2(module, use)):
             new = keras1.get(name) or keras2[name]
@@ -126,10 +128,6 @@ def _positions(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
     old = keras_table.signature(use.home, Api.OLD_STANDALONE if is_standalone else Api.OLD_TF)
     if old is None or dialect_of(module) is not Dialect.TF1:
         return
-    if is_standalone and use.home in _CONV2D and _has_rows_and_columns(module, call):
-        fix = Fix("pass them as one kernel_size", partial(_join_kernel_size, call))
-        yield Finding(call, "Keras 2.2 read these as the kernel's rows and columns; now the last is the stride", fix)
-        return
     new = keras_table.signature(use.home, Api.KERAS2 if is_keras2(module, use) else Api.KERAS3_TF)
     for index, name in enumerate(old.positional[: len(call.args)] if new and new.positional else ()):
         assert new is not None
@@ -138,15 +136,6 @@ def _positions(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:
             fix = Fix("pass the arguments by keyword", partial(name_arguments, call, old.positional, index))
             yield Finding(call.args[index], f"this was {name}=, and is now {f'{now}=' if now else 'refused'}", fix)
             return
-
-
-def _has_rows_and_columns(module: Module, call: ast.Call) -> bool:
-    """Keras 1's `Conv2D(filters, rows, columns)`, which Keras 2.2 took for granted without a Keras 2 keyword."""
-    has_newer_keyword = any(argument(call, name) for name in ("padding", "strides", "data_format"))
-    sizes = [constant(module, each) for each in call.args[1:]]
-    is_keras1 = any(each.arg in keras_arguments.keras1_keywords("layers.Conv2D") for each in call.keywords)
-    are_numbers = all(isinstance(size, int) or (size is None and is_keras1) for size in sizes)
-    return len(sizes) == 2 and are_numbers and not has_newer_keyword
 
 
 def _has_shape_first(module: Module, call: ast.Call) -> bool:
@@ -194,8 +183,3 @@ def _make_tuple(size: ast.expr, edit: Editor) -> None:
 def _pass_input_shape(call: ast.Call, length: ast.expr, edit: Editor) -> None:
     edit.rename_keyword(call, "input_length", "input_shape")
     _make_tuple(length, edit)
-
-
-def _join_kernel_size(call: ast.Call, edit: Editor) -> None:
-    edit.insert(edit.module.span(call.args[1])[0], "(")
-    edit.insert(edit.module.span(call.args[2])[1], ")")

@@ -25,9 +25,11 @@ def check(module: Module) -> Iterator[Finding]:
         if successor and is_plain:
             yield Finding(call, "merge is gone", Fix(f"call {successor}", partial(_call_successor, call, successor)))
         else:
-            yield Finding(
-                call, "merge is gone", why_no_fix="use layers.dot for dot and cos, or a Lambda layer for a function"
-            )
+            yield Finding(call, "merge is gone", Fix("use a stand-in", partial(_call_stand_in, call)))
+
+
+def _call_stand_in(call: ast.Call, edit: Editor) -> None:
+    edit.replace(call.func, edit.name("tf1_support.keras_merge.merge", call))
 
 
 def _call_successor(call: ast.Call, successor: str, edit: Editor) -> None:

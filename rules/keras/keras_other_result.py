@@ -11,14 +11,15 @@ _WHAT_DIFFERS = {
     "Model.get_layer": "standalone Keras counted its layers from dense_1, and now that is the second; name the layer",
     "Model.compile": "the logged metrics are averaged over the batches in another way",
     "Model.get_weights": "a frozen layer's weights no longer come after the others of a nested model",
-    "preprocessing.image.ImageDataGenerator": "width_shift_range now moves images up and down; swap the two ranges",
+    "Model.evaluate": "a short batch now counts for less in the mean loss",
+    "Model.fit": "a short batch now counts for less in the logged loss",
+    "preprocessing.image.random_shift": "the width's range now moves images up and down; swap the two ranges",
     "losses.CosineSimilarity": "its sign has turned; negate it",
     "losses.cosine_similarity": "its sign has turned; negate it",
     "layers.Dot": "tensors of rank 4 are now crossed on their second axes too; use tf.matmul in a Lambda layer",
-    "Model.layers": "the list is now a copy, so nothing is removed; take the output of an earlier layer instead",
 }
 # These leave what a model learns and predicts as it was.
-_ONLY_LOGGED = ("Model.compile", "Model.get_weights", "metrics.")
+_ONLY_LOGGED = ("Model.compile", "Model.evaluate", "Model.fit", "Model.get_weights", "metrics.")
 _CHANGE_THE_LOSS = ("mask", "a loss chosen at run time")
 
 

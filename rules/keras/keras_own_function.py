@@ -16,7 +16,8 @@ from tf2migrate.semantic.values import argument, call_receiving, last_word
 
 @rule("TFM433", "keras-own-function")
 def check(module: Module) -> Iterator[Finding]:
-    for function in module.nodes(ast.FunctionDef):
+    functions: list[ast.FunctionDef | ast.Lambda] = [*module.nodes(ast.FunctionDef), *module.nodes(ast.Lambda)]
+    for function in functions:
         names = [each.arg for each in function.args.args if each.arg != "self"]
         is_closed = not ("dtype" in names or function.args.kwarg or function.args.vararg or function.args.kwonlyargs)
         if names[:1] == ["shape"] and is_closed and near_keras(module) and _initializes(module, function):
@@ -30,9 +31,9 @@ def check(module: Module) -> Iterator[Finding]:
                 yield Finding(metric, "in graph mode, Keras now raises for a method as a metric", fix)
 
 
-def _initializes(module: Module, function: ast.FunctionDef) -> bool:
+def _initializes(module: Module, function: ast.FunctionDef | ast.Lambda) -> bool:
     owner = module.parent(function)
-    if function.name == "__call__" and isinstance(owner, ast.ClassDef):
+    if getattr(function, "name", "") == "__call__" and isinstance(owner, ast.ClassDef):
         return any(last_word(base) == "Initializer" and module.keras_symbol(base) for base in owner.bases)
     for home, use in flow.copies(module, function):
         keyword, call = home.parent(use), call_receiving(home, use)
@@ -42,9 +43,10 @@ def _initializes(module: Module, function: ast.FunctionDef) -> bool:
     return False
 
 
-def _take_dtype(function: ast.FunctionDef, edit: Editor) -> None:
+def _take_dtype(function: ast.FunctionDef | ast.Lambda, edit: Editor) -> None:
     last = (function.args.defaults or function.args.args)[-1]
-    edit.insert(edit.module.span(last)[1], ", dtype=None")
+    lacks_name = getattr(last, "arg", "") == "name"  # Keras 1 passed one
+    edit.insert(edit.module.span(last)[1], "=None" * lacks_name + ", dtype=None")
 
 
 def _as_function(metric: ast.expr, edit: Editor) -> None:

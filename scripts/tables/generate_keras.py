@@ -41,13 +41,25 @@ SIGNED = (Api.OLD_STANDALONE, Api.OLD_TF, Api.KERAS2, Api.KERAS3_TF)
 WITH_MEMBERS = (Api.OLD_STANDALONE, Api.KERAS3)
 # The same thing under a new name, which identity within one install can't show.
 RENAMED = {
+    "backend.lesser": "backend.less",
+    "backend.lesser_equal": "backend.less_equal",
     "engine.Network": "Model",
     "engine.network.Network": "Model",
     "engine.topology.Container": "Model",
     "engine.topology.Network": "Model",
     "initializers.normal": "initializers.RandomNormal",
     "initializers.uniform": "initializers.RandomUniform",
+    **{
+        f"{package}.Atrous{spelling}{rank}D": f"layers.Conv{rank}D"
+        for package in ("layers", "layers.convolutional", "legacy.layers")
+        for spelling in ("Conv", "Convolution")
+        for rank in "12"
+    },
     "objectives": "losses",
+    "regularizers.WeightRegularizer": "regularizers.L1L2",
+    "regularizers.activity_l1": "regularizers.l1",
+    "regularizers.activity_l1l2": "regularizers.l1_l2",
+    "regularizers.activity_l2": "regularizers.l2",
     "regularizers.l1l2": "regularizers.l1_l2",
     "utils.visualize_util": "utils",
     "utils.visualize_util.plot": "utils.plot_model",

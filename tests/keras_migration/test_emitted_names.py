@@ -84,10 +84,12 @@ def test_a_name_of_an_early_keras_is_removed_or_reported(project):
         from keras.layers import Dense, Merge
         from keras.models import Graph
         from keras.utils.visualize_util import plot
-        from keras import initializations
+        from keras.regularizers import EigenvalueRegularizer
         print(Dense(1, init="ones").units, plot.__name__)
         def old():
-            return initializations.normal((1,))
+            return EigenvalueRegularizer(1)
     """)
-    assert {finding.message for finding in program.fix().remaining} == {"keras.initializations.normal is gone"}
+    assert {finding.message for finding in program.fix().remaining} == {
+        "keras.regularizers.EigenvalueRegularizer is gone"
+    }
     assert program.run() == "1 plot_model\n"

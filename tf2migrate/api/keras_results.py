@@ -42,6 +42,7 @@ _STAND_INS = {
     "layers": ("keras_layers", "keras_batch_norm"),
     "losses": ("keras_losses",),
     "metrics": ("keras_losses",),
+    "preprocessing.image": ("keras_images",),
 }
 
 
@@ -63,6 +64,6 @@ def verdicts(name: str, origin: Origin, target: Target) -> dict[str, Verdict]:
 
 
 def stand_in_for(name: str) -> str | None:
-    family, _, leaf = name.partition(".")
+    family, _, leaf = name.rpartition(".")
     offered = (f"{support_modules.PACKAGE}.{home}.{leaf}" for home in _STAND_INS.get(family, ()))
     return next(filter(support_modules.offers, offered), None)

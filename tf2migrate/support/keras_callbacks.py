@@ -5,7 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
-__all__ = ["EarlyStopping"]
+__all__ = ["EarlyStopping", "TensorBoard"]
+
+_ONLY_IN_GRAPH = ("batch_size", "embeddings_data", "embeddings_layer_names", "write_grads")
 
 
 class EarlyStopping(tf.keras.callbacks.Callback):
@@ -52,3 +54,21 @@ class EarlyStopping(tf.keras.callbacks.Callback):
                 print("Restoring model weights from the end of the best epoch")
         if self.verbose and epoch:
             print(f"Epoch {epoch + 1:05d}: early stopping")
+
+
+class TensorBoard(tf.keras.callbacks.TensorBoard):
+    """Takes the old options for embeddings. Eagerly it shows all of them, and in graph mode those of the given data."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        if tf.executing_eagerly():
+            options = {name: value for name, value in options.items() if name not in _ONLY_IN_GRAPH}
+        elif options.get("embeddings_data") is None and options.pop("embeddings_freq", 0):
+            tf.get_logger().warning("In graph mode, TensorBoard shows embeddings only if it is given embeddings_data")
+        super().__init__(*args, **options)
+
+    def set_model(self, model: Any) -> None:
+        tf.io.gfile.makedirs(self.log_dir)
+        earlier = len(tf.compat.v1.global_variables())
+        super().set_model(model)
+        for variable in tf.compat.v1.global_variables()[earlier:]:
+            tf.compat.v1.keras.backend.get_session().run(variable.initializer)

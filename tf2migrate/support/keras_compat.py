@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-__all__ = ["PeriodicCheckpoint", "as_function", "hard_sigmoid", "predicted_classes", "use_only_gpus"]
+__all__ = [
+    "PeriodicCheckpoint",
+    "as_function",
+    "hard_sigmoid",
+    "pop_layer",
+    "predicted_classes",
+    "saved_in_any_case",
+    "use_only_gpus",
+]
 
 
 # Under a name of its own, or a saved model would come back with Keras 3's function.
@@ -19,6 +27,26 @@ def hard_sigmoid(x: tf.Tensor) -> tf.Tensor:
 
 def as_function(method: Callable[..., Any]) -> Callable[..., Any]:
     return wraps(method)(lambda y_true, y_pred: method(y_true, y_pred))
+
+
+def pop_layer(model: Any, index: int = -1) -> Any:
+    """Takes a layer out of a functional model's `layers` and `weights`, on Keras 2. What it computes stays."""
+    layer, tracked = model.layers[index], model._self_tracked_trackables
+    tracked[:] = [each for each in tracked if each is not layer]
+    return layer
+
+
+def saved_in_any_case(layer_class: Any) -> Any:
+    """Saves a layer without its arguments where Keras 2 can't write them, as standalone Keras always did."""
+    inherited = layer_class.get_config
+
+    def get_config(layer: Any) -> dict[str, Any]:
+        # Keras writes the arguments, or raises, only for a method that is marked as the default.
+        get_config._is_default = getattr(layer, "_auto_get_config", False)  # type: ignore[attr-defined]
+        return inherited(layer)
+
+    layer_class.get_config = get_config
+    return layer_class
 
 
 def predicted_classes(probabilities: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from functools import partial, wraps
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,6 +27,9 @@ def restore() -> None:
     layer._set_connectivity_metadata = _with_declared_shapes(layer._set_connectivity_metadata)
     private("backend")._get_variables = _with_global_variables(private("backend")._get_variables)
     _share_session(private("backend"))
+    _average_over_samples()
+    helpers = private("engine.training_utils_v1")
+    helpers.call_metric_function = _for_each_sample(helpers.call_metric_function)
     private("engine.node").Node.input_masks = property(_input_masks)
     layer._maybe_build = _with_plain_shapes(layer._maybe_build)
     del layer.get_config._is_default  # a layer was saved without the arguments that its get_config left out
@@ -43,6 +47,49 @@ def _share_session(backend: Any) -> None:
         return shared.session.graph if is_worker and shared.session else own_graph(*args, **kwargs)
 
     backend._current_graph = current_graph
+
+
+def _average_over_samples() -> None:
+    """A short batch counted for less. Now a generator's loss, and each output's, is a plain mean of the batches."""
+    loop, totals = private("engine.training_generator_v1"), private("engine.training_utils_v1").MetricsAggregator
+    endpoint = private("engine.training_v1")._TrainingEndpoint
+    next_batch, aggregate, latest = loop._get_next_batch, totals.aggregate, threading.local()
+
+    def measured_batch(generator: Any) -> Any:
+        batch = next_batch(generator)
+        latest.size = batch and int(tf.nest.flatten(batch)[0].shape[0])
+        return batch
+
+    def aggregate_by_size(total: Any, outputs: list[Any], *span: int) -> None:
+        size = vars(latest).pop("size", None)
+        if not span:
+            size = size or 1  # a dataset's batches have none
+            total.use_steps, total.num_samples, span = False, (total.num_samples or 0) + size, (0, size)
+        aggregate(total, outputs, *span)
+
+    def set_mean(owner: Any, mean: Any) -> None:
+        mean.update_state = partial(mean.update_state, sample_weight=tf.reduce_prod(tf.shape(owner.output)[:1]))
+        owner._output_loss_metric = mean
+
+    loop._get_next_batch, totals.aggregate = measured_batch, aggregate_by_size
+    endpoint.output_loss_metric = endpoint.output_loss_metric.setter(set_mean)
+
+
+def _for_each_sample(call_metric: Callable[..., Any]) -> Callable[..., Any]:
+    """The same for a metric that gives one number for the whole batch, such as a precision."""
+
+    def call(metric: Any, y_true: Any, y_pred: Any = None, weights: Any = None, mask: Any = None) -> Any:
+        score = getattr(metric, "_fn", None)
+        if score and weights is None and mask is None:
+
+            def repeated(labels: tf.Tensor, outputs: tf.Tensor, **options: Any) -> tf.Tensor:
+                found = tf.convert_to_tensor(score(labels, outputs, **options))
+                return tf.fill(tf.shape(outputs)[:1], found) if found.shape.rank == 0 else found
+
+            metric._fn = wraps(score)(repeated)
+        return call_metric(metric, y_true, y_pred, weights, mask)
+
+    return call
 
 
 def _with_global_variables(tracked: Callable[[tf.Graph], Iterable[Any]]) -> Callable[[tf.Graph], list[Any]]:

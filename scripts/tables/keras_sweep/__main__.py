@@ -34,14 +34,16 @@ _INSTALL = {
     Target.KERAS2: "keras2",
     Target.GRAPH: "graph",
 }
+_TABLE = TABLES / "keras_results.tsv"
 _NEEDS_A_GPU = re.compile("NHWC|NDHWC|CPU")
 _UNEQUAL = (Verdict.DIFFERS, Verdict.RAISES)
 
 
 class Sweep:
-    def __init__(self, pythons: dict[str, str], folder: Path) -> None:
+    def __init__(self, pythons: dict[str, str], folder: Path, only: str) -> None:
         self.pythons, self.folder = pythons, folder
-        self.probes = catalog(pythons, folder)
+        self.probes = [each for each in catalog(pythons, folder) if re.match(only, each.name)]
+        self.kept = [line for line in _TABLE.read_text(encoding="utf-8").splitlines()[1:] if not re.match(only, line)]
         codes = [each.code for each in self.probes]
         training = [code for code in codes if "compile(" in code]
         self.found = {name: self.run(name, codes) for name in ("standalone", "tf1", "keras2", "keras3")}
@@ -106,7 +108,7 @@ class Sweep:
             "\t".join([name, *(f"{letters} {'; '.join(conditions)}" for letters, conditions in columns.items())])
             for name, columns in rows.items()
         )
-        (TABLES / "keras_results.tsv").write_text("\n".join([self._stamp(), *sorted(lines), ""]), encoding="utf-8")
+        _TABLE.write_text("\n".join([self._stamp(), *sorted([*self.kept, *lines]), ""]), encoding="utf-8")
 
     def _stamp(self) -> str:
         installs = {"keras": Api.OLD_STANDALONE, "tf.keras": Api.OLD_TF, "tf_keras": Api.KERAS2, "Keras": Api.KERAS3}
@@ -133,9 +135,10 @@ def main() -> int:
     parser.add_argument("--tf1", required=True)
     parser.add_argument("--tf2", required=True)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the probes' answers between runs")
+    parser.add_argument("--only", default="", help="a pattern for the start of the names to measure; other rows stay")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        sweep = Sweep({"tf1": args.tf1, "tf2": args.tf2}, (args.keep or Path(scratch)).resolve())
+        sweep = Sweep({"tf1": args.tf1, "tf2": args.tf2}, (args.keep or Path(scratch)).resolve(), args.only)
         sweep.try_fixes()
     print("| From | To | Equal | Fixed | Not equal | Not measured |")
     print(*(sweep.counts(*move) for move in MOVES), sep="\n")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 Outcome = dict[str, Any]  # has "result" or "error"
+RESTORES = "keras_insides.restore()"  # changes Keras for the rest of the process, so such programs run last
 _BENCH = Path(__file__).with_name("bench.py")
 
 
@@ -38,7 +39,7 @@ def outcomes(name: str, programs: Iterable[str], pythons: dict[str, str], folder
     def known() -> dict[str, Outcome]:
         return dict(map(json.loads, results.read_text().splitlines()))
 
-    wanted = list(dict.fromkeys(programs))
+    wanted = sorted(dict.fromkeys(programs), key=lambda program: RESTORES in program)
     while True:
         found = known()
         missing = [program for program in wanted if program not in found]

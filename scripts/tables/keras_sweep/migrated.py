@@ -6,9 +6,12 @@ import hashlib
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
+from scripts.tables.keras_sweep.installs import RESTORES
 from tf2migrate.api.keras_results import Origin, Target
 from tf2migrate.config import Settings
+from tf2migrate.facts.keras import keras2_causes
 from tf2migrate.run import migration
 
 _IMPORTS = {
@@ -50,7 +53,8 @@ class Migrated(NamedTuple):
 def migrate(job: Job) -> Migrated:
     shown = [_SHOWS[job.origin], _SHOWS[job.target], *(line for sign, line in _IN_BENCH.items() if sign in job.code)]
     head = _IMPORTS[job.origin] + "\n    ".join(["def never():", *shown]) + f"\n{_PROBE_STARTS}"
-    with tempfile.TemporaryDirectory() as folder:
+    # A probe's own code is what is being measured, so it must not choose the target.
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(keras2_causes, "unmeasured", lambda _: iter(())):
         path = Path(folder).resolve() / "probe.py"
         path.write_text(f"{head}{job.code}\n")
         plan = migration.plan(
@@ -60,5 +64,5 @@ def migrate(job: Job) -> Migrated:
     target = Target.GRAPH if "disable_v2" in text else Target.KERAS2 if "TF_USE_LEGACY" in text else Target.KERAS3
     # Answers are kept by their program's text, which so has to change with the support modules.
     copied = hashlib.sha256(b"".join(change.after for change in plan.changes if change.path != path)).hexdigest()
-    was_edited = text.partition(_PROBE_STARTS)[2].strip() != job.code.strip()
+    was_edited = text.partition(_PROBE_STARTS)[2].strip() != job.code.strip() or RESTORES in text
     return Migrated(f"{text}# {copied}\n", target, was_edited, bool(plan.remaining))

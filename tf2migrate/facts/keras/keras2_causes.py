@@ -9,7 +9,7 @@ from tf2migrate.api import keras_table
 from tf2migrate.facts.era.dialect import Dialect, dialect_of, runs_eagerly, runs_in_graph
 from tf2migrate.facts.graphs.freezes import serves_only_a_freeze
 from tf2migrate.facts.keras import keras_batch_norm, keras_names
-from tf2migrate.facts.keras.keras_differences import measured_causes
+from tf2migrate.facts.keras.keras_differences import measured_causes, measured_graph_cause
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_files import file_causes
 from tf2migrate.facts.keras.keras_insides import captured_tensor, inside_use
@@ -55,7 +55,7 @@ _MAKES_NO_TENSORS = ("", "__version__", "datasets", "preprocessing", "utils")
 def needs_graph(module: Module) -> Cause | None:
     """What in this file's use of Keras needs eager execution off."""
     kinds = (graph_use, inside_use, captured_tensor, keras_batch_norm.frozen_in_ready_model, _forced_phase)
-    return next(filter(None, (find(module) for find in (*kinds, _on_tf1s_engine))), None)
+    return next(filter(None, (find(module) for find in (*kinds, _on_tf1s_engine, measured_graph_cause))), None)
 
 
 def _on_tf1s_engine(module: Module) -> Cause | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from tf2migrate.facts.keras.keras_batch_norm import freezes
 from tf2migrate.facts.keras.keras_sites import Site, items
+from tf2migrate.facts.keras.keras_unmeasured import own_functions
 from tf2migrate.facts.models.keras_models import MODELS, base_homes, output_units, receiver, trains
 from tf2migrate.facts.models.keras_uses import all_keras_calls, keras_calls, keras_uses
 from tf2migrate.facts.models.phrases import program_says
@@ -15,7 +16,7 @@ from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.programs import program_has
 from tf2migrate.semantic.syntax import COMPREHENSIONS, LOOPS
-from tf2migrate.semantic.values import argument, constant, self_class, value_of
+from tf2migrate.semantic.values import argument, constant, has_star_arguments, last_word, self_class, value_of
 
 _TERM_BREAK = re.compile(r", (?![^(\[]*[)\]])")
 _CHOSEN_NAME = re.compile(
@@ -24,6 +25,7 @@ _CHOSEN_NAME = re.compile(
 _BATCH_HOOKS = ("on_batch_end", "on_train_batch_end")
 _KNOWN_DIRECTION = ("loss", "acc", "accuracy")
 _REGRESSION = ("mae", "mape", "mse", "msle", "mean_", "logcosh", "poisson")
+_MOVES = ("height_shift_range", "rotation_range", "shear_range", "width_shift_range", "zoom_range")
 OLD_PARAMS = ("batch_size", "do_validation", "metrics", "samples")
 
 
@@ -87,10 +89,16 @@ def _has_images(module: Module) -> bool:
     return any(use.home.startswith("layers.") and use.home.endswith(("2D", "3D")) for use in keras_uses(module))
 
 
+def models_with_several_outputs(module: Module) -> list[ast.Call]:
+    def has_several(call: ast.Call) -> bool:
+        outputs = items(module, argument(call, "outputs", 1) or argument(call, "output"))
+        return len(outputs) > 1 or any(isinstance(value_of(module, each), ast.ListComp) for each in outputs)
+
+    return list(filter(has_several, keras_calls(module, *MODELS)))
+
+
 def _has_several_outputs(module: Module) -> bool:
-    outputs = (argument(call, "outputs", 1) or argument(call, "output") for call in keras_calls(module, *MODELS))
-    listed = (items(module, each) for each in outputs)
-    return any(len(each) > 1 or (each and isinstance(value_of(module, each[0]), ast.ListComp)) for each in listed)
+    return bool(models_with_several_outputs(module))
 
 
 def _has_zero_weights(module: Module) -> bool:
@@ -172,9 +180,9 @@ def _is_chosen_name(module: Module, site: Site) -> bool:
     return isinstance(name, str) and _CHOSEN_NAME.fullmatch(name) is not None and not is_given
 
 
-def _has_unequal_shifts(module: Module, site: Site) -> bool:
-    shifts = [site.call and argument(site.call, f"{side}_shift_range") for side in ("width", "height")]
-    return len({ast.unparse(value_of(module, shift)) if shift else "" for shift in shifts}) > 1
+def _moves_images(module: Module, site: Site) -> bool:
+    call = site.call
+    return not call or has_star_arguments(call) or bool(call.args) or any(argument(call, name) for name in _MOVES)
 
 
 def _may_be_symbolic(module: Module, site: Site) -> bool:
@@ -199,21 +207,37 @@ def _has_unknown_loss(module: Module, site: Site) -> bool:
     return False
 
 
+def _has_frozen_regularizer(module: Module) -> bool:
+    costs = program_says(module, "kernel_regularizer=", "W_regularizer=", "embeddings_regularizer=")
+    return costs and (program_says(module, "trainable=") or freezes(module))
+
+
+def _is_fed_in_steps(call: ast.Call) -> bool:
+    return last_word(call.func).endswith("_generator") or any("steps" in (each.arg or "") for each in call.keywords)
+
+
 def _has_callbacks(site: Site) -> bool:
     return site.call is not None and argument(site.call, "callbacks") is not None
 
 
 _TESTS: dict[str, Callable[[Module, Site], object]] = {
     "a metric of the program's own": _has_no_known_direction,
+    "a frozen layer's regularizer": lambda module, site: _has_frozen_regularizer(module),
+    "a generator": lambda module, site: site.call and _is_fed_in_steps(site.call),
     "a loss chosen at run time": _has_unknown_loss,
+    "a metric of the whole batch": lambda module, site: (
+        site.call and any(own_functions(module, argument(site.call, "metrics", 2)))
+    ),
     "a name that Keras chose": _is_chosen_name,
     "batch logs": lambda module, site: _has_callbacks(site) and program_has(module, _reads_batch_logs, "batch_end"),
     "by name": lambda module, site: site.call is None,
+    "class weights": lambda module, site: site.call and argument(site.call, "class_weight"),
     "embedding": lambda module, site: trains_embedding(module),
     "frozen layers": lambda module, site: freezes(module),
     "integer labels": lambda module, site: _accuracy_beside(module, site, "sparse"),
     "mask": lambda module, site: program_has(module, _has_masks, "Masking", "mask_zero"),
     "metrics": lambda module, site: site.call and argument(site.call, "metrics", 2),
+    "moved images": _moves_images,
     "one unit of regression": lambda module, site: (
         _accuracy_beside(module, site, *_REGRESSION) and _units(module, site) in (1, None)
     ),
@@ -227,7 +251,6 @@ _TESTS: dict[str, Callable[[Module, Site], object]] = {
     "sparse input": lambda module, site: program_says(module, "sparse", "sparse=", "csr_matrix"),
     "symbolic tensor": _may_be_symbolic,
     "training": lambda module, site: trains(module),
-    "unequal shifts": _has_unequal_shifts,
     "validation_data": lambda module, site: _has_callbacks(site) and reads_validation_data(module),
     "zeros and ones": _may_lack_logits,
     "zero weights": lambda module, site: program_has(module, _has_zero_weights, "_weight"),

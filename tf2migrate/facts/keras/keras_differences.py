@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tf2migrate.api import keras_results, keras_table
 from tf2migrate.api.keras_results import Origin, Target, Verdict
 from tf2migrate.api.keras_table import Api
-from tf2migrate.facts.era.dialect import Dialect, dialect_of
+from tf2migrate.facts.era.dialect import Dialect, dialect_of, runs_eagerly
 from tf2migrate.facts.keras.keras_conditions import may_hold
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_sites import Site, sites
@@ -29,6 +29,7 @@ _NEEDS_NO_MEASURE = frozenset(
 )
 # The sweep's Keras 2 is today's tf_keras. The releases that programs were written for did this as TF1 did.
 _CHANGED_LATE = "restore_best_weights=True, no stop"
+_ABOUT_MEANS = ("a short last batch", "a metric of the whole batch")
 
 
 class Difference(NamedTuple):
@@ -70,7 +71,7 @@ def differences_if_tf1(module: Module, target: Target) -> Iterator[Difference]:
 def _is_silent(difference: Difference) -> bool:
     """Whether it changes training, and no other rule has its own doubt about it."""
     return difference.condition.startswith(
-        ("saturated", "training", "zero weights", "shared", "mask")
+        ("saturated", "training", "zero weights", "shared", "mask", "moved images", "pop")
     ) or difference.site.name.startswith("Layer.")
 
 
@@ -104,13 +105,25 @@ def measured_causes(module: Module) -> Iterator[Cause]:
             yield Cause(site.node, site.name, "is not known to give the same results on Keras 3")
 
 
+def measured_graph_cause(module: Module) -> Cause | None:
+    """What only graph mode computes as TF1 did. A mean that is merely logged is not worth the move."""
+    if origin_of(module) in (None, Origin.KERAS2) or runs_eagerly(module):
+        return None
+    for each in differences(module, Target.KERAS2):
+        is_lost = each.verdict is not Verdict.FIXED and not any(word in each.condition for word in _ABOUT_MEANS)
+        in_graph = keras_results.verdicts(each.site.name, each.origin, Target.GRAPH).get(each.condition)
+        if is_lost and in_graph is Verdict.EQUAL:
+            return Cause(each.site.node, each.what, "gives its old results only in graph mode")
+    return None
+
+
 def _verdicts(module: Module, site: Site, origin: Origin, target: Target) -> dict[str, tuple[Verdict, Origin]]:
     found = {key: (verdict, origin) for key, verdict in keras_results.verdicts(site.name, origin, target).items()}
     if origin is Origin.KERAS2:
         # Standalone Keras had its long life before TF2, and a callback that reads a batch's logs wants that batch's.
         is_standalone = program_says(module, "import keras") and dialect_of(module) is not Dialect.TF2
         on_tf1 = keras_results.verdicts(site.name, Origin.STANDALONE, target)
-        for condition in on_tf1.keys() & {_CHANGED_LATE, *["batch logs"] * is_standalone}:
+        for condition in on_tf1.keys() & {_CHANGED_LATE, *["batch logs", "moved images"] * is_standalone}:
             found[condition] = on_tf1[condition], Origin.STANDALONE
     return found
 

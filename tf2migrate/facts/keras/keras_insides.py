@@ -6,10 +6,12 @@ import ast
 from collections.abc import Iterator
 
 from tf2migrate.facts.era.dialect import Dialect, dialect_of
+from tf2migrate.facts.keras.keras_conditions import models_with_several_outputs
 from tf2migrate.facts.keras.keras_optimizer_uses import is_captured
+from tf2migrate.facts.keras.keras_unmeasured import own_functions
 from tf2migrate.facts.models import keras_symbolic
-from tf2migrate.facts.models.keras_models import base_homes, makes_layer
-from tf2migrate.facts.models.keras_uses import Cause, called_home, keras_calls, near_keras
+from tf2migrate.facts.models.keras_models import base_homes, compile_calls, makes_layer
+from tf2migrate.facts.models.keras_uses import Cause, called_home, keras_calls, keras_uses, near_keras
 from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
@@ -41,12 +43,32 @@ def inside_use_in_graph(module: Module) -> Cause | None:
         is_build = method.name == "build" and len(method.args.args) == 2 and base_homes(module, module.parent(method))
         if is_build and module.uses(method.args.args[1]) and _is_standalone(module):
             return Cause(method.args.args[1], "a layer's build", _PROBLEM)
-        owner = module.parent(method)
-        if method.name == "__init__" and method.args.args[1:] and any(map(makes_layer, base_homes(module, owner))):
-            is_saved = program_says(module, ".save(", "ModelCheckpoint", ".to_json(", "save_model")
-            if is_saved and "get_config" not in module.index.scopes[owner].bindings and _is_standalone(module):  # type: ignore[index]
-                return Cause(method.args.args[1], "saving a layer without get_config", _PROBLEM)
+    for layer in layers_without_config(module):
+        if _is_standalone(module):
+            return Cause(layer.bases[0], "saving a layer without get_config", _PROBLEM)
+    if near_keras(module) and _is_standalone(module):
+        return next((Cause(call, "the mean of unequal batches", _PROBLEM) for call in _means(module)), None)
     return None
+
+
+def _means(module: Module) -> Iterator[ast.Call]:
+    yield from module.method_calls("fit_generator", "evaluate_generator")
+    yield from models_with_several_outputs(module)
+    yield from (call for call in compile_calls(module) if any(own_functions(module, argument(call, "metrics", 2))))
+
+
+def layers_without_config(module: Module) -> Iterator[ast.ClassDef]:
+    """The layers with arguments and no `get_config`, in a program of standalone Keras that saves models."""
+    for method in module.nodes(ast.FunctionDef) if keras_uses(module) else ():
+        owner = module.parent(method) if method.name == "__init__" and method.args.args[1:] else None
+        if (
+            isinstance(owner, ast.ClassDef)
+            and "get_config" not in module.index.scopes[owner].bindings
+            and any(map(makes_layer, base_homes(module, owner)))
+            and program_says(module, ".save(", "ModelCheckpoint", ".to_json(", "save_model")
+            and program_says(module, "import keras")
+        ):
+            yield owner
 
 
 def captured_tensor(module: Module) -> Cause | None:

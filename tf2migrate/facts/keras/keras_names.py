@@ -25,6 +25,7 @@ _STAND_INS = (
     ("backend", "keras_backend", False),
     ("engine.saving", "keras_saving", True),
     ("engine.topology", "keras_saving", True),
+    ("initializations", "keras_initializations", True),
     ("layers", "keras_recurrent", True),
     ("legacy.interfaces", "keras_interfaces", False),
     ("legacy.layers", "keras_recurrent", True),
@@ -32,8 +33,9 @@ _STAND_INS = (
     ("utils", "keras_devices", False),
     ("utils", "keras_kernels", False),
     ("wrappers.scikit_learn", "keras_sklearn", False),
+    *((start, "keras_merge", True) for start in ("engine", "layers", "legacy.layers", "models")),
 )
-_WHOLE_STAND_INS = ("engine.saving", "legacy.interfaces", "wrappers.scikit_learn")
+_WHOLE_STAND_INS = ("engine.saving", "initializations", "legacy.interfaces", "wrappers.scikit_learn")
 _BACKEND_IMPORTS = {
     **dict.fromkeys(("control_flow_ops", "functional_ops", "tensor_array_ops", "tf", "tf_ops"), V1),
     "ctc": f"{V1}.nn",

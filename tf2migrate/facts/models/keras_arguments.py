@@ -31,6 +31,7 @@ _KERAS1_KEYWORDS = (
         re.compile(r"layers\.(?:Separable)?Conv(?:olution)?\dD"),
         {
             "nb_filter": "filters",
+            "atrous_rate": "dilation_rate",
             "filter_length": "kernel_size",
             "subsample": "strides",
             "subsample_length": "strides",
@@ -85,11 +86,12 @@ _KERAS2_KEYWORDS = {
 _NEEDLESS = {"callbacks.TensorBoard": ("batch_size", "write_grads"), "layers.BatchNormalization": ("fused",)}
 # Keras 2.2 took these from Keras 1 code, and they changed no result.
 _IGNORED = {
-    "layers.BatchNormalization": "mode",
-    "layers.Embedding": "dropout",
-    "layers.GRU": "consume_less",
-    "layers.LSTM": "consume_less",
-    "layers.SimpleRNN": "consume_less",
+    "layers.BatchNormalization": ("mode",),
+    "layers.Conv2DTranspose": ("output_shape",),
+    "layers.Embedding": ("dropout",),
+    "layers.GRU": ("consume_less",),
+    "layers.LSTM": ("consume_less", "forget_bias_init"),
+    "layers.SimpleRNN": ("consume_less",),
 }
 DATA_FORMATS = {"tf": "channels_last", "th": "channels_first"}
 # Keras 3 takes these through **kwargs, or another rule sees to them.
@@ -112,8 +114,8 @@ def needless_keywords(home: str) -> tuple[str, ...]:
     return _NEEDLESS.get(home, ())
 
 
-def ignored_keyword(home: str) -> str | None:
-    return _IGNORED.get(home)
+def ignored_keywords(home: str) -> tuple[str, ...]:
+    return _IGNORED.get(home.replace("Convolution", "Conv"), ())
 
 
 def slashed_names(module: Module) -> Iterator[tuple[ast.Call, list[ast.Constant]]]:
@@ -148,7 +150,8 @@ def argument_causes(module: Module) -> Iterator[Cause]:
     for use, call in all_keras_calls(module):
         leaf = use.home.rpartition(".")[2]
         for keyword in call.keywords:
-            if keyword.arg and _is_refused(use.home, keyword.arg):
+            is_joined = keyword.arg == "input_length" and argument(call, "input_dim")  # TFM404 makes one shape of them
+            if keyword.arg and _is_refused(use.home, keyword.arg) and not is_joined:
                 yield Cause(keyword, f"{leaf}({keyword.arg}=)", "is not in Keras 3")
         if use.home == "utils.to_categorical" and argument(call, "dtype", 2):
             yield Cause(call, "to_categorical(dtype=)", "is not in Keras 3")
