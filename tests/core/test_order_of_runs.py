@@ -42,8 +42,8 @@ def contents(program):
     return {path.relative_to(program.root): path.read_bytes() for path in program.root.rglob("*") if path.is_file()}
 
 
-def fix(program, *names):
-    planned = program.plan(*names)
+def fix(program, *names, **settings):
+    planned = program.plan(*names, **settings)
     return writing.write(planned, writing.left_waiting(planned))
 
 
@@ -61,6 +61,28 @@ def test_files_fixed_a_few_at_a_time(project, seed):
     assert fixed == {path: data for path, data in contents(whole).items() if path.suffix == ".py"}
     fix(parted)
     assert contents(parted) == contents(whole)
+
+
+@pytest.mark.parametrize("seed", range(200, 216))
+def test_rules_applied_a_few_at_a_time(project, seed):
+    rng = random.Random(seed)
+    files = generated(rng)
+    whole, parted = project(files), project(files)
+    codes = sorted({found.code for found in whole.fix().fixed}) or ["TFM201"]
+    fix(parted, **{rng.choice(["select", "ignore"]): (rng.choice(codes),)})
+    fix(parted)
+    respelled = {path: data.replace(b"tf.compat.v1.disable", b"tf.disable") for path, data in contents(parted).items()}
+    assert respelled == contents(whole)
+
+
+def test_pin_waits_for_a_rule_that_the_command_line_leaves_out(project):
+    files = {"main.py": PARTS[6] + "\nf()\n", "requirements.txt": "tensorflow==1.15.0\n"}
+    program = project(files)
+    assert "main.py still needs TFM201" in program.cli("fix", "--write", "--select", "TFM307").stdout
+    assert program.read("requirements.txt") == files["requirements.txt"]
+    program.write("pyproject.toml", '[tool.tf2migrate]\nselect = ["TFM307"]\n')
+    program.cli("fix", "--write")
+    assert "tensorflow==2." in program.read("requirements.txt")
 
 
 @pytest.mark.parametrize("seed", range(100, 120))

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from tf2migrate.config import Settings
+from tf2migrate.config import Settings, load_settings
 from tf2migrate.errors import unknown
 from tf2migrate.rule import Rule, Stage
 
@@ -45,6 +45,15 @@ def enabled_rules(settings: Settings) -> list[Rule]:
     selected = _codes(settings.select) if settings.select else {found.code for found in all_rules()}
     codes = selected - _codes(settings.ignore)
     return [found for found in all_rules() if found.code in codes and (settings.native or found.stage < Stage.NATIVE)]
+
+
+def rules_for_later(settings: Settings) -> list[Rule]:
+    """Those that the project's settings ask for, and this run's --select or --ignore leaves out."""
+    if not (settings.select or settings.ignore):
+        return []
+    stored, now = load_settings([settings.root], {}), enabled_rules(settings)
+    usual = enabled_rules(settings._replace(select=stored.select, ignore=stored.ignore, native=False))
+    return [found for found in usual if found not in now]
 
 
 def _codes(words: tuple[str, ...]) -> set[str]:

@@ -14,8 +14,9 @@ from tf2migrate.facts.packaging.pins import TENSORFLOW, manifests
 from tf2migrate.run import support_files
 from tf2migrate.run.changes import Change
 from tf2migrate.run.diagnostics import Diagnostic
+from tf2migrate.run.file_jobs import check_file
 from tf2migrate.run.packages import packages_used
-from tf2migrate.run.registry import enabled_rules
+from tf2migrate.run.registry import enabled_rules, rules_for_later
 from tf2migrate.semantic.import_graph import SUPPORT_PACKAGE, scan_imports
 from tf2migrate.semantic.project import Project
 from tf2migrate.source.discover import discover
@@ -159,6 +160,12 @@ def _unfinished(project: Project, folder: Path) -> str | None:
         is_waiting = project.mentions(path, "tensorflow", "keras", "tf.") or not has_tf1_code(project)
         if is_waiting and verdict_of(project, path).dialect is Dialect.TF1:
             return f"{path.relative_to(root)} is still TensorFlow 1 code; run fix on the whole project"
+    later = rules_for_later(project.settings)
+    for path in sorted(path for path in project.selected if later and path.is_relative_to(folder)):
+        for found in check_file(project.load, later, path)[0]:
+            if found.fix and not found.changes_results:
+                problem = f"{path.relative_to(root)} still needs {found.code}, which this run leaves out"
+                return f"{problem}; apply it, or put it in the `ignore` setting"
     return None
 
 

@@ -7,32 +7,39 @@ from contextlib import suppress
 from pathlib import Path
 
 from tf2migrate.facts.era.dialect import has_old_code, has_tf1_code
-from tf2migrate.rule import Stage
 from tf2migrate.run import originals
 from tf2migrate.run.file_jobs import Load, fix_file
 from tf2migrate.run.migration import Migration
 from tf2migrate.run.originals import Original
-from tf2migrate.run.registry import enabled_rules
+from tf2migrate.run.registry import all_rules, enabled_rules, rules_for_later
 from tf2migrate.run.save import Outcome, save
+from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.project import Project
 from tf2migrate.source.discover import discover
+from tf2migrate.source.python2 import as_python3
 
 # Past this much code, trying each file's fix twice would hold up a hook, so the originals are kept without asking.
 _MOST_CHARACTERS_TRIED = 600_000
 
 
 def left_waiting(migration: Migration) -> Path | None:
-    """A file outside this run whose fix depends on the text that fixed files had before."""
+    """A file or a rule is outside this run: this is a file whose fix depends on the text that fixed files had."""
     selection, settings = migration.selection, migration.settings
     changed = {path: fix.source() for path, fix in migration.files.items() if fix.after != fix.before}
-    if not (changed or selection.earlier) or selection.project.selected.issuperset(selection.project.graph.files):
+    later = rules_for_later(settings)
+    finished = frozenset() if later else selection.project.selected
+    if not (changed or selection.earlier) or finished.issuperset(selection.project.graph.files):
         return None
-    others = set(discover([settings.root], settings.root, settings.exclude)) - selection.project.selected
+    others = set(discover([settings.root], settings.root, settings.exclude)) - finished
     after = Project(settings, selection.files, changed)
     near = [path for path in selection.connected_to([*changed, *selection.earlier]) if path in others]
     if others and any(has(selection.project) and not has(after) for has in (has_tf1_code, has_old_code)):
         near += sorted(others.difference(near))
-    rules = [rule for rule in enabled_rules(settings) if rule.stage < Stage.NATIVE]
+    wanted = [*enabled_rules(settings._replace(native=False)), *later]
+    rules = [rule for rule in all_rules() if rule in wanted]
+
+    def load_with_originals(path: Path) -> Module:
+        return Module(as_python3(changed[path]), selection.project) if path in changed else selection.load(path)
 
     def outcome(load: Load, path: Path) -> tuple[bytes, list[str]]:
         fix = fix_file(load, rules, path)
@@ -41,7 +48,7 @@ def left_waiting(migration: Migration) -> Path | None:
     tried = 0
     for path in near:
         tried += len(after.text(path))
-        if tried > _MOST_CHARACTERS_TRIED or outcome(selection.load, path) != outcome(after.load, path):
+        if tried > _MOST_CHARACTERS_TRIED or outcome(load_with_originals, path) != outcome(after.load, path):
             return path
     return None
 

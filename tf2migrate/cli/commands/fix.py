@@ -76,10 +76,10 @@ def _finish(migration: Migration, runs: Runs | None, args: argparse.Namespace) -
 
 
 def _about_waiting(waiting: Path, is_written: bool) -> str:
-    problem = f"The fix of {shown_path(waiting)}, which is not in this run, may depend on what the fixed files were."
+    problem = f"A fix of {shown_path(waiting)} that is not in this run may depend on what the fixed files were."
     if is_written:
         return f"{problem} {RECORD} keeps that: commit it. The run that fixes the rest removes it."
-    return f"{problem} Name it too, or use --write, which keeps a record of them."
+    return f"{problem} Include it, or use --write, which keeps a record of them."
 
 
 def _diff_folder(changes: list[Change]) -> Path:
