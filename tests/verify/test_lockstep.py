@@ -117,6 +117,7 @@ def test_a_small_error_is_caught_among_flipped_relus(compare):
     ("term", "detail"),
     [
         ("1.01e-7 * tf.nn.l2_loss(w)", "its weight in the loss was 1e-07, and is 1.01e-07 now"),
+        ("[1.01e-7] * tf.nn.l2_loss(w)", "its weight in the loss was 1e-07, and is 1.01e-07 now"),
         ("tf.nn.l2_loss(w) / 5e6", "its weight in the loss was 1e-07, and is 2e-07 now"),
         ("(tf.nn.l2_loss(w) + tf.nn.l2_loss(w)) * 5e-8", None),
         ("tf.reduce_sum(5e-8 * tf.square(w))", None),

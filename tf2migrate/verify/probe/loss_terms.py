@@ -23,7 +23,7 @@ def install(tf: Any) -> None:
 def _note_loss(differentiate: Callable[..., Any], losses: Any, *args: Any, **kwargs: Any) -> Any:
     gradients = differentiate(losses, *args, **kwargs)
     for loss in losses if isinstance(losses, (list, tuple)) else [losses]:
-        if isinstance(loss, sys.modules["tensorflow"].Tensor) and loss.shape.ndims == 0:
+        if isinstance(loss, sys.modules["tensorflow"].Tensor) and loss.shape.num_elements() == 1:
             made = [each.op for each in gradients if each is not None]
             graphs.notes(loss.graph, "losses").setdefault(loss.name, []).extend(made)
     return gradients
@@ -64,7 +64,7 @@ def _parts(op: Any, fed: Any) -> Optional[List[Tuple[Any, float]]]:
 def _constant(fed: Any, tensor: Any) -> Optional[float]:
     if tensor.op.type != "Const" or tensor.name in fed or not tensor.dtype.is_floating:
         return None
-    return float(sys.modules["tensorflow"].make_ndarray(tensor.op.get_attr("value")))
+    return float(sys.modules["tensorflow"].make_ndarray(tensor.op.get_attr("value")).item())
 
 
 def _is_harmless(op: Any) -> bool:
