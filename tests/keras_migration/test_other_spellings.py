@@ -22,7 +22,7 @@ def test_fixed_program_prints_what_tf1_did(project, case):
 
 
 @pytest.mark.tf1
-@old
+@pytest.mark.parametrize("case", [case for case in CASES if case.same_on_tf1], ids=lambda case: case.name)
 def test_the_recorded_output_is_tf1s(project, case):
     assert_same_output(project({**case.files, "show.py": SHOW}).run(tf1=True), case.output)
 
