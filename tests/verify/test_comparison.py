@@ -59,6 +59,19 @@ def test_every_source_of_chance_is_shared(compare, reference):
     assert (result["compared"]["values"], result["compared"]["reruns"]) == (27, 0)
 
 
+@pytest.mark.tf1
+def test_k_means_starts_from_the_same_centres(compare):
+    program = dedent("""\
+        import numpy as np
+        import tensorflow as tf
+        from sklearn.cluster import KMeans
+        centres = KMeans(6, n_init=2).fit(np.random.rand(60, 8)).cluster_centers_
+        tf.Session().run(tf.constant(centres) + np.random.rand())
+    """)
+    result = compare(program, on_compat(program), "--tf1-python", os.environ["TF2MIGRATE_TF1_PYTHON"], "--strict")
+    assert result["verdict"] == "same", why(result)
+
+
 def test_shuffled_data_is_compared_in_order_and_must_stay_shuffled(compare, reference):
     start = "import tensorflow as tf\ndata = tf.data.Dataset.range(9).shuffle(9).batch(9)\n"
     graph = dedent("""\

@@ -49,6 +49,7 @@ def install(draws: Draws) -> None:
     hooks.wrap(random, "seed", _seed_only_explicitly)
     hooks.wrap(np.random, "seed", _seed_only_explicitly)
     hooks.wrap(np, "argsort", _with_ties_in_order)
+    hooks.when_imported("sklearn.cluster", lambda cluster: hooks.wrap(cluster.KMeans, "fit", _from_shared_centres))
     _seed_new_generators()
 
     # Each Keras takes its own seeds from the program's generators, which would put the two runs out of step.
@@ -77,6 +78,19 @@ def _with_ties_in_order(argsort: Callable[..., Any], *args: Any, **kwargs: Any) 
     """The default sort leaves equal items in an order that depends on the version and the processor."""
     is_default = len(args) < 3 and not {"kind", "stable"} & set(kwargs)
     return argsort(*args, **(dict(kwargs, kind="mergesort") if is_default else kwargs))
+
+
+def _from_shared_centres(fit: Callable[..., Any], model: Any, *args: Any, **kwargs: Any) -> Any:
+    """Each scikit-learn draws the first centres in its own way, and models often take the result as weights."""
+    own, generator = (model.init, model.n_init), np.random.RandomState(SEED)
+    if isinstance(model.init, _TEXT):
+        model.n_init = 1 if own == ("k-means++", "auto") else model.n_init
+        model.init = lambda rows, count, random_state: rows[generator.permutation(rows.shape[0])[:count]]
+    try:
+        _leaving_no_mark(lambda: fit(model, *args, **kwargs))
+    finally:
+        model.init, model.n_init = own
+    return model
 
 
 def _seed_only_explicitly(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
