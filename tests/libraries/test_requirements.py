@@ -134,11 +134,12 @@ def test_old_dependencies(project):
     assert project({"main.py": "import networkx\n", "requirements.txt": pins}).check() == []
 
 
-def test_older_tensorflow_2_is_the_users_choice(project):
-    program = project({"main.py": WITH_LAYERS, "requirements.txt": "tensorflow==2.4.1\n"})
+@pytest.mark.parametrize("beside", ["", "numpy==1.17.4\n", "networkx==2.1\n"])
+def test_older_tensorflow_2_is_the_users_choice(project, beside):
+    program = project({"main.py": WITH_LAYERS, "requirements.txt": beside + "tensorflow==2.4.1\n"})
     (left,) = pin_findings(program.fix().remaining)
     assert "tf-keras" in left.message
-    assert program.read("requirements.txt") == "tensorflow==2.4.1\n"
+    assert program.read("requirements.txt") == beside.replace("==1.17.4", "") + "tensorflow==2.4.1\n"
 
 
 def test_rule_can_be_ignored(project):

@@ -122,11 +122,12 @@ def _missing(
     missing = sorted(_needed_packages(project, folder, changed) - {pin.package for pin in manifest.pins})
     found = Diagnostic(manifest.path, *_PIN, f"the migrated code needs {', '.join(missing)}")
     obstacle = _obstacle(manifest)
-    if own and not any(item.edit for item in planned) and not any(pin.allows_from(version) for pin in own):
+    edited = {item.edit.start for item in planned if item.edit}
+    if own and not any(pin.start in edited or pin.allows_from(version) for pin in own):
         obstacle = obstacle or f"first move its TensorFlow to {version}"
     if missing and manifest.add_requirements and not obstacle:
         yield _Item(found._replace(fix="add to the requirements"), manifest.add_requirements(missing))
-    elif missing and not (obstacle and planned):
+    elif missing and not (obstacle and any(item.diagnostic.code == found.code for item in planned)):
         yield _Item(found._replace(why_no_fix=obstacle or "add them beside TensorFlow"))
 
 
