@@ -9,6 +9,7 @@ from tf2migrate.api.keras_results import Origin
 from tf2migrate.api.keras_table import Api
 from tf2migrate.edit.keras_calls import drop, name_arguments, rename
 from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.keras.keras_choices import choice_at
 from tf2migrate.facts.keras.keras_differences import origin_of
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_sites import items
@@ -113,12 +114,17 @@ def _loss_name(module: Module, call: ast.Call) -> Iterator[Finding]:
         if name in ("cosine", "cosine_proximity") and origin_of(module) is Origin.STANDALONE:
             fix = Fix('write "cosine_similarity"', partial(_write, given, "cosine_similarity"))
             yield Finding(given, f'the loss "{name}" is gone', fix)
-        elif name == "cosine_proximity" and near_keras(module):
+        elif near_keras(module) and "cosine_proximity" in (name, *_names_for_tf_keras(module, given)):
             why = 'its sign differed between releases; use "cosine_similarity", which is the negative of the similarity'
-            yield Finding(given, f'the loss "{name}" is gone', why_no_fix=why)
+            yield Finding(given, 'the loss "cosine_proximity" is gone', why_no_fix=why)
         elif isinstance(name, str) and name in _LOSSES and near_keras(module) and not on_keras2(module):
             fix = Fix(f'write "{_LOSSES[name]}"', partial(_write, given, _LOSSES[name]))
             yield Finding(given, f'Keras 3 has no loss named "{name}"', fix)
+
+
+def _names_for_tf_keras(module: Module, given: ast.expr) -> list[str]:
+    """Standalone Keras's are looked up when the program runs."""
+    return [] if origin_of(module) is Origin.STANDALONE else choice_at(module, given).names
 
 
 def _positions(module: Module, use: Use, call: ast.Call) -> Iterator[Finding]:

@@ -11,7 +11,12 @@ from tf2migrate.facts.models.keras_models import compile_calls
 from tf2migrate.facts.models.keras_uses import called_home, near_keras
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
-from tf2migrate.semantic.values import argument, call_receiving, last_word
+from tf2migrate.semantic.values import argument, call_receiving, last_word, value_of
+
+_MAKE_VARIABLES = tuple(
+    f"backend.{name}"
+    for name in ("eye", "ones", "random_normal_variable", "random_uniform_variable", "variable", "zeros")
+)
 
 
 @rule("TFM433", "keras-own-function")
@@ -23,6 +28,10 @@ def check(module: Module) -> Iterator[Finding]:
         if names[:1] == ["shape"] and is_closed and near_keras(module) and _initializes(module, function):
             fix = Fix("take dtype=None", partial(_take_dtype, function))
             yield Finding(function.args.args[-1], "Keras now passes an initializer a dtype", fix)
+        for result in _variables_returned(module, function) if names[:1] == ["shape"] and near_keras(module) else ():
+            if in_graph(module) and _initializes(module, function) and not flow.callers(module, function):
+                fix = Fix("return its initial value", partial(_initial_value, result))
+                yield Finding(result, "in graph mode, the weight may now read this variable before it is set", fix)
     for call in compile_calls(module) if dialect_of(module) is Dialect.TF1 else ():
         for metric in items(module, argument(call, "metrics", 2)):
             found = flow.callee(module, metric) if isinstance(metric, ast.Attribute) else None
@@ -41,6 +50,15 @@ def _initializes(module: Module, function: ast.FunctionDef | ast.Lambda) -> bool
         if isinstance(keyword, ast.keyword) and (keyword.arg or "").endswith(("init", "initializer")) and is_for_keras:
             return True
     return False
+
+
+def _variables_returned(module: Module, function: ast.FunctionDef | ast.Lambda) -> list[ast.expr]:
+    results = flow.returned(module, function)
+    return [each for each in results if called_home(module, value_of(module, each)) in _MAKE_VARIABLES]
+
+
+def _initial_value(variable: ast.expr, edit: Editor) -> None:
+    edit.wrap(variable, "", ".initial_value")
 
 
 def _take_dtype(function: ast.FunctionDef | ast.Lambda, edit: Editor) -> None:

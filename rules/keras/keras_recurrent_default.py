@@ -6,13 +6,20 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.keras.keras_differences import is_for_keras23
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
+from tf2migrate.facts.keras.keras_optimizers import is_standalone
 from tf2migrate.facts.keras.keras_version import is_keras2
 from tf2migrate.facts.models.keras_uses import V1_KERAS, Use, all_keras_calls, keras_uses
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, doubts, rule
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
 _GATED = re.compile(r"layers\.(?:LSTM|GRU|ConvLSTM\dD)(?:Cell)?$")
+_WAS = {
+    "recurrent_activation": "hard_sigmoid gates",
+    "reset_after": "reset_after=False",
+    "implementation": "a dropout mask for each gate",
+}
 _HARD_SIGMOID = "tf1_support.keras_compat.hard_sigmoid"
 
 
@@ -38,18 +45,20 @@ def _defaults(module: Module, use: Use) -> Iterator[Finding]:
     if (use.root == V1_KERAS or is_convolutional) and is_keras2(module, use):
         return  # these still have the old defaults
     lost = []
-    if not (
+    has_new_gates = not is_convolutional and is_standalone(module, use) and is_for_keras23(module)
+    if not has_new_gates and not (
         call
         and (argument(call, "inner_activation") or argument(call, "recurrent_activation", 7 if is_convolutional else 2))
     ):
         lost.append("recurrent_activation")
     if "GRU" in use.home and not (call and argument(call, "reset_after")):
         lost.append("reset_after")
+    if call and not (has_new_gates or is_convolutional) and _shares_one_mask(module, call):
+        lost.append("implementation")
     if not lost or not (call or _is_chosen_class(module, use)):
         return
-    was = {"recurrent_activation": "hard_sigmoid gates", "reset_after": "reset_after=False"}
     leaf = use.home.removeprefix("layers.")
-    message = f"{leaf} had {' and '.join(was[name] for name in lost)} by default on TF1, and no longer has"
+    message = f"{leaf} had {' and '.join(_WAS[name] for name in lost)} by default on TF1, and no longer has"
     if dialect_of(module) is Dialect.TF1 or (is_convolutional and written_for_keras2(module)):
         if call and has_star_arguments(call):
             yield Finding(
@@ -59,6 +68,13 @@ def _defaults(module: Module, use: Use) -> Iterator[Finding]:
             yield Finding(use.node, message, Fix("pass the old defaults", partial(_pass_defaults, use, call, lost)))
     else:
         yield from doubts(module, use.node, message)
+
+
+def _shares_one_mask(module: Module, call: ast.Call) -> bool:
+    """With recurrent dropout, Keras still takes the old implementation by itself."""
+    rate = argument(call, "dropout")
+    is_old = argument(call, "implementation") or constant(module, argument(call, "recurrent_dropout"))
+    return bool(rate and constant(module, rate, ...) and not is_old)
 
 
 def _is_chosen_class(module: Module, use: Use) -> bool:
@@ -71,7 +87,7 @@ def _is_chosen_class(module: Module, use: Use) -> bool:
 
 
 def _pass_defaults(use: Use, call: ast.Call | None, lost: list[str], edit: Editor) -> None:
-    values = {"reset_after": "False"}
+    values = {"reset_after": "False", "implementation": "1"}
     if "recurrent_activation" in lost:
         keras2 = is_keras2(edit.module, use)
         values["recurrent_activation"] = edit.string("hard_sigmoid") if keras2 else edit.name(_HARD_SIGMOID, use.node)

@@ -79,3 +79,49 @@ def test_two_fixes_at_the_last_argument_stay_apart(project):
     """)
     program.fix()
     assert "model.predict(np.array([1.0, 2.0]), verbose=0)" in program.read()
+
+
+@pytest.mark.parametrize(
+    ("pin", "lstm", "gru"),
+    [
+        ("keras==2.2.4", ("hard_sigmoid", "implementation=1"), ("hard_sigmoid", "reset_after=False")),
+        ("keras==2.3.1", (), ("reset_after=False",)),
+    ],
+)
+def test_recurrent_defaults_are_those_of_the_pinned_keras(project, pin, lstm, gru):
+    source = "from keras.layers import GRU, LSTM\nLSTM(1, dropout=0.5)\nGRU(1)\n"
+    program = project({"main.py": source, "requirements.txt": f"tensorflow==1.15.0\n{pin}\n"})
+    program.fix()
+    words = "hard_sigmoid", "implementation=1", "reset_after=False"
+    assert [tuple(word for word in words if word in line) for line in program.read().splitlines()[-2:]] == [lstm, gru]
+
+
+def test_a_layer_whose_base_depends_on_the_version_gets_real_tensors(project):
+    program = project("""
+        import keras
+        import tensorflow as tf
+        if tf.__version__ < "2.13":
+            from keras.engine.base_layer import BaseRandomLayer
+        else:
+            from keras.layers import Layer as BaseRandomLayer
+        class Twice(BaseRandomLayer):
+            def call(self, inputs):
+                return tf.concat((inputs, inputs), axis=1)
+        print(Twice()(keras.Input((2,))).shape)
+    """)
+    assert program.check() == []
+
+
+def test_an_initializer_in_graph_mode_returns_no_variable(project):
+    program = project("""
+        from keras import backend as K
+        from keras.layers.core import Dense
+        def twos(shape, dtype=None):
+            return K.variable([[2.0]])
+        layer = Dense(1, kernel_initializer=twos)
+        layer.build((None, 1))
+        print(K.get_session().run(layer.kernel))
+    """)
+    program.fix()
+    assert "return K.variable([[2.0]]).initial_value" in program.read()
+    assert program.run() == "[[2.]]\n"

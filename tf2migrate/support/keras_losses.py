@@ -62,6 +62,8 @@ def get(loss: Any) -> Any:
     def old(each: Any) -> Any:
         is_keras = getattr(each, "__module__", "").startswith(("keras.", "tf_keras."))
         name = getattr(each, "__name__", None) if is_keras else each
+        if name in ("cosine", "cosine_proximity"):
+            return "cosine_similarity"
         return globals()[name] if isinstance(name, str) and name in __all__ else each
 
     return tf.nest.map_structure(old, loss)

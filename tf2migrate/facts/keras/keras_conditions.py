@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 
 from tf2migrate.facts.keras.keras_batch_norm import freezes
+from tf2migrate.facts.keras.keras_choices import choice_at
 from tf2migrate.facts.keras.keras_sites import Site, items
 from tf2migrate.facts.keras.keras_unmeasured import own_functions
 from tf2migrate.facts.models.keras_models import MODELS, base_homes, output_units, receiver, trains
@@ -196,13 +197,12 @@ def _may_lack_logits(module: Module, site: Site) -> bool:
 
 
 def _has_unknown_loss(module: Module, site: Site) -> bool:
-    """Whether the loss may be the name of a cross-entropy, where the call doesn't show it."""
+    """Whether the loss may be the name of one that has changed, where the call doesn't show it."""
     for loss in items(module, site.call and argument(site.call, "loss", 1)):
         if constant(module, loss, ...) is not ... or module.symbol(value_of(module, loss)):
             continue
-        found = flow.sources(module, loss)
-        named = (constant(home, made) if isinstance(made, ast.expr) else None for home, made in found.sites)
-        if not found.complete or any(isinstance(name, str) and "crossentropy" in name for name in named):
+        _, names, is_open = choice_at(module, loss)
+        if is_open or any(part in name for name in names for part in ("crossentropy", "hinge", "cosine")):
             return True
     return False
 

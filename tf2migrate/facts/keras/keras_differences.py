@@ -10,11 +10,13 @@ from tf2migrate.api import keras_results, keras_table
 from tf2migrate.api.keras_results import Origin, Target, Verdict
 from tf2migrate.api.keras_table import Api
 from tf2migrate.facts.era.dialect import Dialect, dialect_of, runs_eagerly
+from tf2migrate.facts.keras.keras_choices import choice_causes
 from tf2migrate.facts.keras.keras_conditions import may_hold
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_sites import Site, sites
 from tf2migrate.facts.models.keras_uses import Cause, keras_uses, near_keras
 from tf2migrate.facts.models.phrases import program_says
+from tf2migrate.facts.packaging.pins import nearest_pins
 from tf2migrate.facts.versions.guards import is_guarded
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.programs import program_has
@@ -78,7 +80,15 @@ def _is_silent(difference: Difference) -> bool:
 def _tf1_origin(module: Module) -> Origin:
     # Keras 2.3 was still standalone, and already computed as tf.keras did.
     is_standalone = program_says(module, "import keras", "import tf_keras")
-    return Origin.STANDALONE if is_standalone and not program_has(module, _shows_keras23, "keras") else Origin.TF1
+    return Origin.STANDALONE if is_standalone and not is_for_keras23(module) else Origin.TF1
+
+
+def is_for_keras23(module: Module) -> bool:
+    """Whether a TF1 program's standalone Keras is the last that ran there, by a pin or by its optimizers' keywords."""
+    pins = nearest_pins(module.project, module.path, "keras")
+    if pins and not any(pin.allows(version) for pin in pins for version in ("2.2.4", "2.2.5")):
+        return any(pin.allows_from("2.3") for pin in pins)
+    return program_has(module, _shows_keras23, "keras")
 
 
 def _differences(module: Module, origin: Origin, target: Target) -> Iterator[Difference]:
@@ -93,6 +103,7 @@ def measured_causes(module: Module) -> Iterator[Cause]:
     origin = origin_of(module)
     if origin is None:
         return
+    yield from choice_causes(module, origin)
     on_keras2 = {each[:2]: each.verdict for each in differences(module, Target.KERAS2)}
     for each in differences(module, Target.KERAS3):
         is_no_better = each.verdict is Verdict.DIFFERS and on_keras2.get(each[:2]) in (Verdict.DIFFERS, Verdict.RAISES)

@@ -15,6 +15,7 @@ from tf2migrate.facts.models.keras_uses import (
     Cause,
     Use,
     all_keras_calls,
+    keras_calls,
     keras_uses,
 )
 from tf2migrate.facts.models.phrases import program_says
@@ -41,10 +42,16 @@ def optimizer_calls(module: Module) -> list[tuple[Use, ast.Call, str]]:
     return [(use, call, _HOMES[use.home]) for use, call in all_keras_calls(module) if use.home in _HOMES]
 
 
+def optimizer_arguments(module: Module) -> list[ast.expr]:
+    """Where Keras takes an optimizer or its name."""
+    given = [argument(call, "optimizer", 0) for call in compile_calls(module)]
+    given += [argument(call, "identifier", 0) for call in keras_calls(module, "optimizers.get")]
+    return list(filter(None, given))
+
+
 def named_optimizers(module: Module) -> list[tuple[ast.expr, str]]:
-    """The strings that name an optimizer in `compile`, each with its class."""
-    given = (argument(call, "optimizer", 0) for call in compile_calls(module))
-    names = ((node, str(constant(module, node)).lower()) for node in given if node)
+    """The strings that name an optimizer, each with its class."""
+    names = ((node, str(constant(module, node)).lower()) for node in optimizer_arguments(module))
     return [(node, _BY_NAME[name]) for node, name in names if name in _BY_NAME]
 
 

@@ -10,7 +10,7 @@ from tf2migrate.api import keras_table
 from tf2migrate.api.keras_results import RESULTS
 from tf2migrate.facts.keras.keras_optimizers import named_optimizers
 from tf2migrate.facts.models.keras_models import compile_calls, is_model, receiver
-from tf2migrate.facts.models.keras_uses import all_keras_calls, keras_uses
+from tf2migrate.facts.models.keras_uses import all_keras_calls, keras_calls, keras_uses
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, constant, value_of
 
@@ -60,7 +60,8 @@ def _names(module: Module) -> Iterator[Site]:
             yield Site("Layer.activity_regularizer", keyword.value)
 
 
-def _strings(module: Module) -> Iterator[Site]:
+def naming_arguments(module: Module) -> list[tuple[str, ast.expr, ast.Call | None]]:
+    """Where Keras takes a loss, metric, activation or initializer by name: its family, and the `compile` if any."""
     named: list[tuple[str, ast.expr, ast.Call | None]] = []
     for call in compile_calls(module):
         named += [("losses", each, call) for each in items(module, argument(call, "loss", 1))]
@@ -68,7 +69,13 @@ def _strings(module: Module) -> Iterator[Site]:
     for _, call in all_keras_calls(module):
         families = ((_KEYWORD_FAMILIES.get((each.arg or "").rpartition("_")[2]), each) for each in call.keywords)
         named += [(family, keyword.value, None) for family, keyword in families if family]
-    for family, node, compiled_by in named:
+    for call in keras_calls(module, "layers.Activation"):
+        named += [("activations", each, None) for each in call.args[:1]]
+    return named
+
+
+def _strings(module: Module) -> Iterator[Site]:
+    for family, node, compiled_by in naming_arguments(module):
         word = constant(module, node)
         name = f"{family}.{'accuracy' if word == 'acc' else word}"
         if isinstance(word, str) and RESULTS.get(name := keras_table.home(name)):

@@ -43,7 +43,10 @@ def _trains(module: Module) -> bool:
 def base_homes(module: Module, definition: ast.AST | None) -> set[str]:
     """The Keras classes that a class derives from, through the project's own classes."""
     classes = lineage(module, definition) if isinstance(definition, ast.ClassDef) else []
-    return {use.home for home, each in classes for base in each.bases if (use := use_of(home, base))}
+    bases: list[tuple[Module, ast.AST]] = [(home, base) for home, each in classes for base in each.bases]
+    # A name may be imported from another place for each version.
+    bases += [(home, made) for home, base in bases if isinstance(base, ast.Name) for made in home.bindings(base)]
+    return {use.home for home, base in bases if (use := use_of(home, base))}
 
 
 def classes_of(module: Module, node: ast.expr) -> set[str]:
