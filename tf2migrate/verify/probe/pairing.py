@@ -43,8 +43,8 @@ def _parts(variable: Description) -> List[str]:
     return [re.sub(_AUTOMATIC, "", part) for part in parts if not re.match(_UNNAMED, part)]
 
 
-_UNNAMED = r"(Variable|variable|sequential|functional|model)(_\d+)?$"
+_UNNAMED = r"(Variable|variable|sequential|functional|model|(lstm|gru|simple_rnn)_cell)(_\d+)?$"
 _AUTOMATIC = (
-    r"^(dense|conv\dd(_transpose)?|(batch|layer)_normalization|embedding|(lstm|gru|simple_rnn)(_cell)?"
+    r"^(dense|conv\dd(_transpose)?|(batch|layer)_normalization|embedding|lstm|gru|simple_rnn"
     r"|(separable|depthwise)_conv\dd)(_\d+)?$"
 )
