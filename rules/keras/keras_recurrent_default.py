@@ -92,6 +92,8 @@ def _pass_defaults(use: Use, call: ast.Call | None, lost: list[str], edit: Edito
         keras2 = is_keras2(edit.module, use)
         values["recurrent_activation"] = edit.string("hard_sigmoid") if keras2 else edit.name(_HARD_SIGMOID, use.node)
     keywords = [f"{name}={values[name]}" for name in lost]
+    if "implementation" in lost and not (is_keras2(edit.module, use) or use.home.endswith("Cell")):
+        keywords.append("use_cudnn=False")  # Keras 3 raises as it tries cuDNN with several masks
     if call is None:
         edit.wrap(use.node, f"{edit.name('functools.partial', use.node)}(", f", {', '.join(keywords)})")  # type: ignore[arg-type]
     for keyword in keywords if call else ():

@@ -125,3 +125,29 @@ def test_an_initializer_in_graph_mode_returns_no_variable(project):
     program.fix()
     assert "return K.variable([[2.0]]).initial_value" in program.read()
     assert program.run() == "[[2.]]\n"
+
+
+def test_keras_23_keeps_the_old_penalty_and_has_the_new_losses(project):
+    source = """
+from keras.layers import Dense
+from keras.models import Sequential
+Sequential([Dense(2, activity_regularizer="l2")]).compile("sgd", "hinge")
+"""
+    program = project({"main.py": source, "requirements.txt": "tensorflow==1.15.0\nkeras==2.3.1\n"})
+    program.fix()
+    assert 'summed_over_batch("l2")' in program.read()
+    assert '"hinge"' in program.read()
+
+
+def test_a_dropout_mask_for_each_gate_trains_on_keras_3(project):
+    program = project("""
+        import numpy as np
+        from keras.layers.recurrent import GRU, LSTM
+        from keras.models import Sequential
+        model = Sequential([LSTM(2, dropout=0.3, return_sequences=True), GRU(1, dropout=0.3)])
+        model.compile("sgd", "mse")
+        model.train_on_batch(np.ones((2, 3, 4)), np.ones((2, 1)))
+        print([layer.cell.dropout_mask_count for layer in model.layers])
+    """)
+    program.fix()
+    assert program.run() == "[4, 3]\n"

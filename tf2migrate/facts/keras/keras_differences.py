@@ -31,6 +31,13 @@ _NEEDS_NO_MEASURE = frozenset(
 )
 # The sweep's Keras 2 is today's tf_keras. The releases that programs were written for did this as TF1 did.
 _CHANGED_LATE = "restore_best_weights=True, no stop"
+# Where Keras 2.3.1 answers the sweep's probes as another version does, and not as 2.2. The first match counts.
+_KERAS23_IS_LIKE = {
+    "losses.cosine": Origin.STANDALONE,
+    "metrics.accuracy": Origin.STANDALONE,
+    **dict.fromkeys(("losses.", "metrics.", "backend.binary_crossentropy", "Model.compile"), Origin.TF1),
+    **dict.fromkeys(("backend.batch_dot", "layers.Dot"), Origin.KERAS2),
+}
 _ABOUT_MEANS = ("a short last batch", "a metric of the whole batch")
 
 
@@ -78,9 +85,7 @@ def _is_silent(difference: Difference) -> bool:
 
 
 def _tf1_origin(module: Module) -> Origin:
-    # Keras 2.3 was still standalone, and already computed as tf.keras did.
-    is_standalone = program_says(module, "import keras", "import tf_keras")
-    return Origin.STANDALONE if is_standalone and not is_for_keras23(module) else Origin.TF1
+    return Origin.STANDALONE if program_says(module, "import keras", "import tf_keras") else Origin.TF1
 
 
 def is_for_keras23(module: Module) -> bool:
@@ -129,6 +134,8 @@ def measured_graph_cause(module: Module) -> Cause | None:
 
 
 def _verdicts(module: Module, site: Site, origin: Origin, target: Target) -> dict[str, tuple[Verdict, Origin]]:
+    if origin is Origin.STANDALONE and is_for_keras23(module):
+        origin = next((like for start, like in _KERAS23_IS_LIKE.items() if site.name.startswith(start)), origin)
     found = {key: (verdict, origin) for key, verdict in keras_results.verdicts(site.name, origin, target).items()}
     if origin is Origin.KERAS2:
         # Standalone Keras had its long life before TF2, and a callback that reads a batch's logs wants that batch's.
