@@ -12,19 +12,12 @@ from tf2migrate.edit.keras_calls import add, drop
 from tf2migrate.edit.keras_imports import spell_home
 from tf2migrate.facts.keras import keras_conditions
 from tf2migrate.facts.keras.keras_differences import Difference
-from tf2migrate.facts.keras.keras_sites import Site
+from tf2migrate.facts.keras.keras_sites import OLD_DEFAULTS, Site
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
 from tf2migrate.facts.models.keras_models import LOADERS, classes_of, receiver
 from tf2migrate.rule import CannotFix, Editor, Fix, Module
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
 
-# For each parameter, its position and the default that it had.
-_OLD_DEFAULTS = {
-    "layers.AveragePooling1D": {"pool_size": (0, "2")},
-    "layers.AveragePooling2D": {"pool_size": (0, "2")},
-    "layers.AveragePooling3D": {"pool_size": (0, "2")},
-    "regularizers.l1_l2": {"l1": (0, "0.01"), "l2": (1, "0.01")},
-}
 _EVALUATES_TO_THE_SAME = (
     ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Constant, ast.Tuple, ast.List, ast.Dict, ast.BinOp,
     ast.UnaryOp, ast.expr_context, ast.operator, ast.unaryop,
@@ -45,7 +38,7 @@ def repair(module: Module, difference: Difference) -> Fix | None:
 
 
 def _old_defaults(site: Site) -> Fix | None:
-    call, defaults = site.call, _OLD_DEFAULTS.get(site.name, {})
+    call, defaults = site.call, OLD_DEFAULTS.get(site.name, {})
     if call is None or has_star_arguments(call):
         return None
     lost = {name: value for name, (index, value) in defaults.items() if not argument(call, name, index)}

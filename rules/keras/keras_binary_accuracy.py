@@ -6,6 +6,7 @@ from functools import partial
 
 from tf2migrate.edit.keras_imports import spell_home
 from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.keras.keras_choices import choice_at
 from tf2migrate.facts.keras.keras_conditions import loss_names
 from tf2migrate.facts.keras.keras_sites import items
 from tf2migrate.facts.keras.keras_version import in_graph
@@ -25,6 +26,7 @@ _BY_LOSS = {
 def check(module: Module) -> Iterator[Finding]:
     for call in compile_calls(module):
         yield from _weighted(module, call)
+        yield from _at_one_remove(module, call) if dialect_of(module) is Dialect.TF1 else ()
         named = [
             each
             for each in items(module, argument(call, "metrics", 2))
@@ -38,6 +40,24 @@ def check(module: Module) -> Iterator[Finding]:
                 message,
                 Fix(f"use {chosen}", partial(_name_metric, metric, chosen, "acc" if in_graph(module) else None)),
             )
+
+
+def _at_one_remove(module: Module, call: ast.Call) -> Iterator[Finding]:
+    """The loss or the metrics are passed in, so other calls may need another accuracy."""
+    loss, metrics = argument(call, "loss", 1), argument(call, "metrics", 2)
+    if loss is None or metrics is None:
+        return
+    while isinstance(loss, ast.Call) and (module.called(loss) or "").startswith("tf1_support.") and loss.args:
+        loss = loss.args[0]
+    losses, written = loss_names(module, call), [constant(module, each) for each in items(module, metrics)]
+    is_binary = "binary_crossentropy" in (*losses, *choice_at(module, loss).names)
+    has_accuracy = any(name in ("accuracy", "acc") for name in (*written, *choice_at(module, metrics).names))
+    is_hidden = None in losses or (None in written and not {"accuracy", "acc"} & set(map(str, written)))
+    units = output_units(module, receiver(call)) if is_binary and has_accuracy and is_hidden else 1
+    if units != 1 and not (in_graph(module) and None in losses):
+        message = "beside binary_crossentropy, TF1 chose binary accuracy; now the choice goes by the output's width"
+        why = 'for an output of several units, ask for "binary_accuracy"'
+        yield Finding(metrics, message, why_no_fix=why, note=units is None)
 
 
 def _weighted(module: Module, call: ast.Call) -> Iterator[Finding]:

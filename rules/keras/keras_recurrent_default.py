@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.keras.keras_choices import chosen_recurrent_layers, is_called_elsewhere
 from tf2migrate.facts.keras.keras_differences import is_for_keras23
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_optimizers import is_standalone
-from tf2migrate.facts.keras.keras_version import is_keras2
+from tf2migrate.facts.keras.keras_version import is_keras2, on_keras2
 from tf2migrate.facts.models.keras_uses import V1_KERAS, Use, all_keras_calls, keras_uses
 from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, doubts, rule
 from tf2migrate.semantic.values import argument, constant, has_star_arguments
@@ -28,6 +29,9 @@ def check(module: Module) -> Iterator[Finding]:
     for use in keras_uses(module):
         if not isinstance(use.node, ast.alias) and _GATED.match(use.home):
             yield from _defaults(module, use)
+    for layers in chosen_recurrent_layers(module) if dialect_of(module) is Dialect.TF1 else ():
+        message = "this may give an LSTM or a GRU, whose defaults have changed since TF1"
+        yield _from_v1(module, layers, "layers", message)
     if "hard_sigmoid" in module.source.text and written_for_keras2(module):
         for use, call in all_keras_calls(module):
             for value in (*call.args, *(keyword.value for keyword in call.keywords)):
@@ -40,32 +44,34 @@ def check(module: Module) -> Iterator[Finding]:
 
 
 def _defaults(module: Module, use: Use) -> Iterator[Finding]:
-    call = module.call_of(use.node)
+    holder = module.parent(use.node)
+    is_partial = isinstance(holder, ast.Call) and module.called(holder) == "functools.partial"
+    call = holder if isinstance(holder, ast.Call) and is_partial else module.call_of(use.node)
     is_convolutional = use.home.startswith("layers.Conv")
     if (use.root == V1_KERAS or is_convolutional) and is_keras2(module, use):
         return  # these still have the old defaults
-    lost = []
+    lost, gates = [], 7 if is_convolutional else 2
     has_new_gates = not is_convolutional and is_standalone(module, use) and is_for_keras23(module)
     if not has_new_gates and not (
-        call
-        and (argument(call, "inner_activation") or argument(call, "recurrent_activation", 7 if is_convolutional else 2))
+        call and (argument(call, "inner_activation") or argument(call, "recurrent_activation", gates + is_partial))
     ):
         lost.append("recurrent_activation")
     if "GRU" in use.home and not (call and argument(call, "reset_after")):
         lost.append("reset_after")
     if call and not (has_new_gates or is_convolutional) and _shares_one_mask(module, call):
         lost.append("implementation")
-    if not lost or not (call or _is_chosen_class(module, use)):
+    is_base = isinstance(holder, ast.ClassDef)
+    if not lost or not (call or is_base or _is_chosen_class(module, use)):
         return
     leaf = use.home.removeprefix("layers.")
     message = f"{leaf} had {' and '.join(_WAS[name] for name in lost)} by default on TF1, and no longer has"
     if dialect_of(module) is Dialect.TF1 or (is_convolutional and written_for_keras2(module)):
-        if call and has_star_arguments(call):
-            yield Finding(
-                use.node, message, why_no_fix=f"its * arguments may set them; pass {' and '.join(lost)} yourself"
-            )
+        if is_base:
+            yield _from_v1(module, use.node, use.home, message)
         else:
-            yield Finding(use.node, message, Fix("pass the old defaults", partial(_pass_defaults, use, call, lost)))
+            # Its * arguments may set them too, and then win over a partial's.
+            plain = call if call and not has_star_arguments(call) else None
+            yield Finding(use.node, message, Fix("pass the old defaults", partial(_pass_defaults, use, plain, lost)))
     else:
         yield from doubts(module, use.node, message)
 
@@ -77,13 +83,23 @@ def _shares_one_mask(module: Module, call: ast.Call) -> bool:
     return bool(rate and constant(module, rate, ...) and not is_old)
 
 
+def _from_v1(module: Module, node: ast.AST, home: str, message: str) -> Finding:
+    if on_keras2(module) and not (is_standalone(module) and is_for_keras23(module)):
+        return Finding(node, message, Fix("take TF1's from compat.v1", partial(_spell_v1, node, home)))
+    return Finding(node, message, why_no_fix="pass the old defaults wherever such a layer is made")
+
+
 def _is_chosen_class(module: Module, use: Use) -> bool:
     """`RNN = layers.LSTM`, to be called later. A name that only ever holds this class is followed to its calls."""
     holder = module.parent(use.node)
     if isinstance(holder, ast.Assign) and isinstance(name := holder.targets[0], ast.Name):
         calls = [read for read in module.uses(name) if module.call_of(read)]
         return any(module.keras_symbol(read) is None for read in calls)
-    return isinstance(holder, ast.IfExp | ast.Dict)
+    return isinstance(holder, ast.IfExp | ast.Dict) or is_called_elsewhere(module, use.node)
+
+
+def _spell_v1(node: ast.AST, home: str, edit: Editor) -> None:
+    edit.replace(node, edit.name(f"{V1_KERAS}.{home}", node))
 
 
 def _pass_defaults(use: Use, call: ast.Call | None, lost: list[str], edit: Editor) -> None:

@@ -151,3 +151,16 @@ def test_a_dropout_mask_for_each_gate_trains_on_keras_3(project):
     """)
     program.fix()
     assert program.run() == "[4, 3]\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        ('model.compile(**{"optimizer": "adadelta", "loss": "mse"})', "TFM435"),
+        ('(lambda loss: model.compile("sgd", loss, ["accuracy"]))("binary_crossentropy")', "TFM428"),
+        ('model.compile(**{"optimizer": "adam", "loss": "mse"})', None),
+    ],
+)
+def test_settings_of_compile_that_cannot_be_restored_are_reported(project, call, code):
+    start = "from keras.layers.core import Dense\nfrom keras.models import Sequential\nmodel = Sequential([Dense(3)])\n"
+    assert [found.code for found in project(start + call).fix().remaining] == [code] * bool(code)

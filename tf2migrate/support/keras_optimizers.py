@@ -1,5 +1,7 @@
-"""The optimizer that a name stood for in TF1-era Keras, for a name that is only known at run time. Needs Keras 2."""
+"""TF1-era optimizers, for a program that chooses one, or its settings, at run time. Needs Keras 2."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
@@ -12,19 +14,34 @@ _STANDALONE_RATES = {"adadelta": 1.0, "adagrad": 0.01, "adamax": 0.002, "nadam":
 
 
 def get(optimizer: Any) -> Any:
-    """With the defaults of standalone Keras. Anything but a name is returned as it is."""
-    if not isinstance(optimizer, str):
-        return optimizer
-    rate = _STANDALONE_RATES.get(optimizer.lower())
-    return keras_weights.with_dense_gradients(_legacy(optimizer, {"learning_rate": rate} if rate else {}))
+    """As standalone Keras had it. A name gives an optimizer, a class gives a function to call, and the rest stays."""
+    return _standalone(optimizer) if isinstance(optimizer, str) else _made_by(_standalone, optimizer)
 
 
 def get_as_tf_keras(optimizer: Any) -> Any:
-    """With the defaults of TF1's tf.keras."""
-    return _legacy(optimizer, {}) if isinstance(optimizer, str) else optimizer
+    """The same for TF1's tf.keras."""
+    if not isinstance(optimizer, str):
+        return _made_by(_legacy, optimizer)
+    return _legacy(optimizer, **{"initial_accumulator_value": 0.0} if optimizer.lower() == "adagrad" else {})
 
 
-def _legacy(name: str, settings: dict[str, float]) -> Any:
-    if name.lower() == "adagrad":
-        settings["initial_accumulator_value"] = 0.0
-    return tf.keras.optimizers.deserialize({"class_name": name, "config": settings}, use_legacy_optimizer=True)
+def _made_by(make: Callable[..., Any], optimizer: Any) -> Any:
+    is_keras_class = isinstance(optimizer, type) and optimizer.__module__.startswith(("keras.", "tf_keras."))
+    return partial(make, optimizer.__name__) if is_keras_class else optimizer
+
+
+def _standalone(kind: str, *args: Any, **settings: Any) -> Any:
+    if kind.lower() in _STANDALONE_RATES and not args and "lr" not in settings:
+        settings.setdefault("learning_rate", _STANDALONE_RATES[kind.lower()])
+    if kind.lower() == "adagrad":
+        settings.setdefault("initial_accumulator_value", 0.0)
+    if "clipnorm" in settings:
+        settings["global_clipnorm"] = settings.pop("clipnorm")
+    return keras_weights.with_dense_gradients(_legacy(kind, *args, **settings))
+
+
+def _legacy(kind: str, *args: Any, **settings: Any) -> Any:
+    classes = {name.lower(): each for name, each in vars(tf.keras.optimizers.legacy).items()}
+    if kind.lower() not in classes:
+        raise ValueError(f"there is no optimizer named {kind!r}")
+    return classes[kind.lower()](*args, **{key: value for key, value in settings.items() if value is not None})

@@ -39,9 +39,16 @@ def _term_holds(module: Module, site: Site, term: str) -> bool:
     if not is_argument:
         return term not in _TESTS or bool(_TESTS[term](module, site))
     given = site.call and argument(site.call, keyword)
+    if site.call and given is None and _may_unpack(module, site.call, keyword):
+        return not tried.startswith('"') or program_says(module, tried.replace('"', "'"))
     value = constant(module, given, ...)
     is_choice = value is None or isinstance(value, str | bool)
     return given is not None and (not is_choice or repr(value) == tried.replace('"', "'"))
+
+
+def _may_unpack(module: Module, call: ast.Call, keyword: str) -> bool:
+    """Whether the call has `**` settings, in a program that spells this keyword somewhere."""
+    return any(each.arg is None for each in call.keywords) and program_says(module, f"{keyword}=", f"'{keyword}'")
 
 
 def loss_names(module: Module, compile_call: ast.Call) -> list[str | None]:
@@ -73,6 +80,8 @@ def _units(module: Module, site: Site) -> int | None:
 
 
 def _has_masks(module: Module) -> bool:
+    if any(_may_unpack(module, call, "mask_zero") for call in keras_calls(module, "layers.Embedding")):
+        return True
     flags = (argument(call, "mask_zero") for _, call in all_keras_calls(module))
     return bool(keras_calls(module, "layers.Masking")) or any(flag and constant(module, flag, ...) for flag in flags)
 
@@ -104,6 +113,8 @@ def _has_several_outputs(module: Module) -> bool:
 
 def _has_zero_weights(module: Module) -> bool:
     for call in module.method_calls("fit", "fit_generator", "evaluate", "train_on_batch", "test_on_batch", "compile"):
+        if _may_unpack(module, call, "sample_weight"):
+            return True
         by_class = items(module, argument(call, "class_weight"))
         given = filter(None, (argument(call, name) for name in ("sample_weight", "sample_weight_mode")))
         if any(constant(module, each) == 0 for each in by_class) or any(constant(module, each, ...) for each in given):
@@ -231,7 +242,9 @@ _TESTS: dict[str, Callable[[Module, Site], object]] = {
     "a name that Keras chose": _is_chosen_name,
     "batch logs": lambda module, site: _has_callbacks(site) and program_has(module, _reads_batch_logs, "batch_end"),
     "by name": lambda module, site: site.call is None,
-    "class weights": lambda module, site: site.call and argument(site.call, "class_weight"),
+    "class weights": lambda module, site: (
+        site.call and (argument(site.call, "class_weight") or _may_unpack(module, site.call, "class_weight"))
+    ),
     "embedding": lambda module, site: trains_embedding(module),
     "frozen layers": lambda module, site: freezes(module),
     "integer labels": lambda module, site: _accuracy_beside(module, site, "sparse"),

@@ -14,7 +14,6 @@ from tf2migrate.facts.models.keras_uses import (
     V1_KERAS,
     Cause,
     Use,
-    all_keras_calls,
     keras_calls,
     keras_uses,
 )
@@ -38,8 +37,13 @@ _SLOT_METHODS = {"_create_slots", "_resource_apply_dense", "_resource_apply_spar
 _WEIGHT_LISTS = ("trainable_variables", "trainable_weights", "variables", "weights")
 
 
+def optimizer_classes(module: Module) -> list[tuple[Use, str]]:
+    uses = (use for use in keras_uses(module) if not isinstance(use.node, ast.alias))
+    return [(use, _HOMES[use.home]) for use in uses if use.home in _HOMES]
+
+
 def optimizer_calls(module: Module) -> list[tuple[Use, ast.Call, str]]:
-    return [(use, call, _HOMES[use.home]) for use, call in all_keras_calls(module) if use.home in _HOMES]
+    return [(use, call, name) for use, name in optimizer_classes(module) if (call := module.call_of(use.node))]
 
 
 def optimizer_arguments(module: Module) -> list[ast.expr]:

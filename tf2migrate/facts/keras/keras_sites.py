@@ -11,12 +11,23 @@ from tf2migrate.api.keras_results import RESULTS
 from tf2migrate.facts.keras.keras_optimizers import named_optimizers
 from tf2migrate.facts.models.keras_models import compile_calls, is_model, receiver
 from tf2migrate.facts.models.keras_uses import all_keras_calls, keras_calls, keras_uses
+from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import argument, constant, value_of
 
 _METHODS = (
     "evaluate", "fit", "get_layer", "get_weights", "predict", "predict_on_batch", "test_on_batch", "train_on_batch",
 )  # fmt: skip
+# For each parameter, its position and the default that it had until Keras 3.
+OLD_DEFAULTS = {
+    "layers.AveragePooling1D": {"pool_size": (0, "2")},
+    "layers.AveragePooling2D": {"pool_size": (0, "2")},
+    "layers.AveragePooling3D": {"pool_size": (0, "2")},
+    "regularizers.l1_l2": {"l1": (0, "0.01"), "l2": (1, "0.01")},
+}
+_TAKE_A_NAME = {"layers.Activation": "activations"} | {
+    f"{family}.get": family for family in ("activations", "losses", "metrics")
+}
 _KEYWORD_FAMILIES = {"activation": "activations", "initializer": "initializers"}
 
 
@@ -55,9 +66,23 @@ def _names(module: Module) -> Iterator[Site]:
         if entry and entry.home and not entry.is_module and not isinstance(use.node, ast.alias):
             name = entry.home.replace("optimizers.legacy.", "optimizers.")
             yield Site(name, use.node, module.call_of(use.node) if use.home == entry.home else None)
-    for keyword in module.nodes(ast.keyword) if keras_uses(module) else ():
-        if keyword.arg == "activity_regularizer" and constant(module, keyword.value, ...) is not None:
-            yield Site("Layer.activity_regularizer", keyword.value)
+    for penalty in _settings(module, "activity_regularizer") if keras_uses(module) else ():
+        if constant(module, penalty, ...) is not None:
+            yield Site("Layer.activity_regularizer", penalty)
+
+
+def _settings(module: Module, name: str) -> Iterator[ast.expr]:
+    """What is given under this name, as a keyword or in a dictionary for `**`."""
+    yield from (keyword.value for keyword in module.nodes(ast.keyword) if keyword.arg == name)
+    for key in (text for text in module.strings if text.value == name):
+        table = module.parent(key)
+        if isinstance(table, ast.Dict) and key in table.keys and _is_unpacked(module, table):
+            yield table.values[table.keys.index(key)]
+
+
+def _is_unpacked(module: Module, table: ast.Dict) -> bool:
+    holders = (home.parent(copy) for home, copy in flow.copies(module, table))
+    return any(isinstance(holder, ast.keyword) and holder.arg is None for holder in holders)
 
 
 def naming_arguments(module: Module) -> list[tuple[str, ast.expr, ast.Call | None]]:
@@ -69,8 +94,8 @@ def naming_arguments(module: Module) -> list[tuple[str, ast.expr, ast.Call | Non
     for _, call in all_keras_calls(module):
         families = ((_KEYWORD_FAMILIES.get((each.arg or "").rpartition("_")[2]), each) for each in call.keywords)
         named += [(family, keyword.value, None) for family, keyword in families if family]
-    for call in keras_calls(module, "layers.Activation"):
-        named += [("activations", each, None) for each in call.args[:1]]
+    for home, family in _TAKE_A_NAME.items():
+        named += [(family, each, None) for call in keras_calls(module, home) for each in call.args[:1]]
     return named
 
 

@@ -20,6 +20,7 @@ OLD_KEYS = {
     "mse": "mean_squared_error",
     "msle": "mean_squared_logarithmic_error",
 }
+_METRIC_KEYS = {*OLD_KEYS, *OLD_KEYS.values()}
 _FIELD = re.compile(r"\{(\w+)[:}]")
 
 
@@ -77,14 +78,17 @@ def _given_names(module: Module) -> set[object]:
 
 
 def _is_key(module: Module, node: ast.Constant) -> bool:
-    match module.parent(node):
-        case ast.keyword(arg="monitor"):
-            return True
-        case ast.Subscript(value=holder, ctx=ast.Load()) | ast.Call(func=ast.Attribute(value=holder, attr="get")):
-            return _holds_metrics(module, holder) or (node.value in ("acc", "val_acc") and _may_be_a_table(module))
-    return str(node.value).startswith("val_") and isinstance(
-        module.parent(node), ast.Call | ast.Assign | ast.List | ast.Tuple
-    )
+    word = str(node.value)
+    is_metric = word.removeprefix("val_") in _METRIC_KEYS
+    for home, place in flow.copies(module, node) if is_metric else [(module, node)]:
+        match home.parent(place):
+            case ast.keyword(arg="monitor"):
+                return True
+            case ast.Subscript(value=holder, ctx=ast.Load()) | ast.Call(func=ast.Attribute(value=holder, attr="get")):
+                is_in_table = place is node and word in ("acc", "val_acc") and _may_be_a_table(module)
+                if (is_key := _holds_metrics(home, holder) or is_in_table) or place is node:
+                    return is_key
+    return word.startswith("val_") and isinstance(module.parent(node), ast.Call | ast.Assign | ast.List | ast.Tuple)
 
 
 def _may_be_a_table(module: Module) -> bool:
