@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
-from tf2migrate.facts.keras.keras_choices import TAKE_OTHER_STEPS, choice_at, chosen_optimizers
+from tf2migrate.facts.keras.keras_choices import TAKE_OTHER_STEPS, choice_at, chosen_optimizers, is_inspected
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
-from tf2migrate.facts.keras.keras_optimizers import is_standalone
+from tf2migrate.facts.keras.keras_optimizers import is_standalone, optimizer_arguments
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
 from tf2migrate.facts.models.keras_models import is_model, receiver
 from tf2migrate.facts.models.keras_uses import near_keras
@@ -28,6 +28,9 @@ def check(module: Module) -> Iterator[Finding]:
         message = f"this may be {names[0] if names else 'an optimizer'}, which has changed since TF1"
         if not is_tf1:
             yield from doubts(module, node, message) if names else ()
+        elif node not in optimizer_arguments(module) and is_inspected(module, node):
+            why = "the program also asks which class this is; pass its old settings where it is called"
+            yield Finding(node, message, why_no_fix=why)
         elif on_keras2(module):
             yield Finding(node, message, Fix("take the old optimizer", partial(_look_up, node)))
         else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tf2migrate.facts.era.dialect import dialect_of
-from tf2migrate.facts.keras.keras_choices import chosen_recurrent_layers, is_called_elsewhere
+from tf2migrate.facts.keras.keras_choices import chosen_recurrent_layers, is_called_elsewhere, is_inspected
 from tf2migrate.facts.keras.keras_differences import is_for_keras23
 from tf2migrate.facts.keras.keras_evidence import written_for_keras2
 from tf2migrate.facts.keras.keras_optimizers import is_standalone
@@ -68,6 +68,9 @@ def _defaults(module: Module, use: Use) -> Iterator[Finding]:
     if dialect_of(module) is Dialect.TF1 or (is_convolutional and written_for_keras2(module)):
         if is_base:
             yield _from_v1(module, use.node, use.home, message)
+        elif call is None and is_inspected(module, use.node):
+            why = f"the program also asks which class this is; pass {' and '.join(lost)} where it is called"
+            yield Finding(use.node, message, why_no_fix=why)
         else:
             # Its * arguments may set them too, and then win over a partial's.
             plain = call if call and not has_star_arguments(call) else None

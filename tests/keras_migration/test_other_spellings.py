@@ -164,3 +164,18 @@ def test_a_dropout_mask_for_each_gate_trains_on_keras_3(project):
 def test_settings_of_compile_that_cannot_be_restored_are_reported(project, call, code):
     start = "from keras.layers.core import Dense\nfrom keras.models import Sequential\nmodel = Sequential([Dense(3)])\n"
     assert [found.code for found in project(start + call).fix().remaining] == [code] * bool(code)
+
+
+@pytest.mark.parametrize(("name", "code"), [("layers.LSTM", "TFM424"), ("optimizers.Adadelta", "TFM435")])
+@pytest.mark.parametrize("question", ["kind is {}", "kind.__name__", "isinstance(made, kind)"])
+def test_a_class_that_the_program_asks_about_stays_a_class(project, name, code, question):
+    source = f"""
+import keras.layers.core
+def make(kind=keras.{name}):
+    made = kind(1)
+    print({question.format(f"keras.{name}")})
+make()
+"""
+    program = project({"main.py": source, "requirements.txt": "tensorflow==1.15.0\n"})
+    assert [found.code for found in program.fix().remaining] == [code]
+    assert f"kind=keras.{name})" in program.read()

@@ -55,6 +55,19 @@ def is_called_elsewhere(module: Module, name: ast.AST) -> bool:
     )
 
 
+def is_inspected(module: Module, name: ast.AST) -> bool:
+    """Whether code asks which class this is, so that a function can't take its place."""
+    for home, copy in flow.copies(module, name):
+        holder, call = home.parent(copy), call_receiving(home, copy)
+        is_tested = call is not None and dotted(call.func) in ("isinstance", "issubclass")
+        is_compared = isinstance(holder, ast.Compare) and None not in (
+            constant(home, each, ...) for each in holder.comparators
+        )
+        if is_tested or is_compared or isinstance(holder, ast.Attribute | ast.ClassDef):
+            return True
+    return False
+
+
 def chosen_optimizers(module: Module, in_graph: bool = False) -> Iterator[Choice]:
     """The names and classes that may make an optimizer whose steps have changed, where no call shows its settings."""
     for node in optimizer_arguments(module) if near_keras(module) else ():
