@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from tf2migrate.edit.keras_calls import add
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_choices import chosen_recurrent_layers, is_called_elsewhere, is_inspected
 from tf2migrate.facts.keras.keras_differences import is_for_keras23
@@ -29,6 +30,10 @@ def check(module: Module) -> Iterator[Finding]:
     for use in keras_uses(module):
         if not isinstance(use.node, ast.alias) and _GATED.match(use.home):
             yield from _defaults(module, use)
+    for use, call in all_keras_calls(module):
+        if use.home in ("layers.LSTM", "layers.GRU") and _trips_cudnn(module, call) and not is_keras2(module, use):
+            fix = Fix("pass use_cudnn=False", partial(add, call, {"use_cudnn": "False"}))
+            yield Finding(call, "Keras 3 raises as it tries cuDNN with a dropout mask for each gate", fix)
     for layers in chosen_recurrent_layers(module) if dialect_of(module) is Dialect.TF1 else ():
         message = "this may give an LSTM or a GRU, whose defaults have changed since TF1"
         yield _from_v1(module, layers, "layers", message)
@@ -58,7 +63,8 @@ def _defaults(module: Module, use: Use) -> Iterator[Finding]:
         lost.append("recurrent_activation")
     if "GRU" in use.home and not (call and argument(call, "reset_after")):
         lost.append("reset_after")
-    if call and not (has_new_gates or is_convolutional) and _shares_one_mask(module, call):
+    had_several_masks = not (has_new_gates or is_convolutional)
+    if call and had_several_masks and _drops_only_inputs(module, call) and not argument(call, "implementation"):
         lost.append("implementation")
     is_base = isinstance(holder, ast.ClassDef)
     if not lost or not (call or is_base or _is_chosen_class(module, use)):
@@ -79,11 +85,15 @@ def _defaults(module: Module, use: Use) -> Iterator[Finding]:
         yield from doubts(module, use.node, message)
 
 
-def _shares_one_mask(module: Module, call: ast.Call) -> bool:
+def _drops_only_inputs(module: Module, call: ast.Call) -> bool:
     """With recurrent dropout, Keras still takes the old implementation by itself."""
     rate = argument(call, "dropout")
-    is_old = argument(call, "implementation") or constant(module, argument(call, "recurrent_dropout"))
-    return bool(rate and constant(module, rate, ...) and not is_old)
+    return bool(rate and constant(module, rate, ...) and not constant(module, argument(call, "recurrent_dropout")))
+
+
+def _trips_cudnn(module: Module, call: ast.Call) -> bool:
+    is_old = constant(module, argument(call, "implementation")) == 1 and not argument(call, "use_cudnn")
+    return is_old and _drops_only_inputs(module, call) and written_for_keras2(module)
 
 
 def _from_v1(module: Module, node: ast.AST, home: str, message: str) -> Finding:
@@ -112,7 +122,7 @@ def _pass_defaults(use: Use, call: ast.Call | None, lost: list[str], edit: Edito
         values["recurrent_activation"] = edit.string("hard_sigmoid") if keras2 else edit.name(_HARD_SIGMOID, use.node)
     keywords = [f"{name}={values[name]}" for name in lost]
     if "implementation" in lost and not (is_keras2(edit.module, use) or use.home.endswith("Cell")):
-        keywords.append("use_cudnn=False")  # Keras 3 raises as it tries cuDNN with several masks
+        keywords.append("use_cudnn=False")
     if call is None:
         edit.wrap(use.node, f"{edit.name('functools.partial', use.node)}(", f", {', '.join(keywords)})")  # type: ignore[arg-type]
     for keyword in keywords if call else ():

@@ -144,7 +144,7 @@ def test_a_dropout_mask_for_each_gate_trains_on_keras_3(project):
         import numpy as np
         from keras.layers.recurrent import GRU, LSTM
         from keras.models import Sequential
-        model = Sequential([LSTM(2, dropout=0.3, return_sequences=True), GRU(1, dropout=0.3)])
+        model = Sequential([LSTM(2, dropout=0.3, return_sequences=True), GRU(1, dropout=0.3, implementation=1)])
         model.compile("sgd", "mse")
         model.train_on_batch(np.ones((2, 3, 4)), np.ones((2, 1)))
         print([layer.cell.dropout_mask_count for layer in model.layers])
