@@ -108,9 +108,7 @@ def _loss_by_name(module: Module, difference: Difference) -> Fix | None:
     call = difference.site.call
     if call and argument(call, "metrics", 2) and in_graph(module):
         return None  # there, Keras chooses the accuracy by recognising its own loss
-    loss = call and argument(call, "loss", 1)
-    while isinstance(loss, ast.Call) and (module.called(loss) or "").startswith("tf1_support."):
-        loss = loss.args[0]
+    loss = call and keras_conditions.written_loss(module, call)
     return _wrapped(module, loss, "keras_losses.get", "take the old loss of that name") if loss else None
 
 

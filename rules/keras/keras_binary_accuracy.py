@@ -7,7 +7,7 @@ from functools import partial
 from tf2migrate.edit.keras_imports import spell_home
 from tf2migrate.facts.era.dialect import dialect_of
 from tf2migrate.facts.keras.keras_choices import choice_at
-from tf2migrate.facts.keras.keras_conditions import loss_names
+from tf2migrate.facts.keras.keras_conditions import loss_names, written_loss
 from tf2migrate.facts.keras.keras_sites import items
 from tf2migrate.facts.keras.keras_version import in_graph
 from tf2migrate.facts.models.keras_models import compile_calls, output_units, receiver
@@ -44,11 +44,9 @@ def check(module: Module) -> Iterator[Finding]:
 
 def _at_one_remove(module: Module, call: ast.Call) -> Iterator[Finding]:
     """The loss or the metrics are passed in, so other calls may need another accuracy."""
-    loss, metrics = argument(call, "loss", 1), argument(call, "metrics", 2)
+    loss, metrics = written_loss(module, call), argument(call, "metrics", 2)
     if loss is None or metrics is None:
         return
-    while isinstance(loss, ast.Call) and (module.called(loss) or "").startswith("tf1_support.") and loss.args:
-        loss = loss.args[0]
     losses, written = loss_names(module, call), [constant(module, each) for each in items(module, metrics)]
     is_binary = "binary_crossentropy" in (*losses, *choice_at(module, loss).names)
     has_accuracy = any(name in ("accuracy", "acc") for name in (*written, *choice_at(module, metrics).names))

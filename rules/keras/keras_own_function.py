@@ -24,20 +24,24 @@ def check(module: Module) -> Iterator[Finding]:
     functions: list[ast.FunctionDef | ast.Lambda] = [*module.nodes(ast.FunctionDef), *module.nodes(ast.Lambda)]
     for function in functions:
         names = [each.arg for each in function.args.args if each.arg != "self"]
-        is_closed = not ("dtype" in names or function.args.kwarg or function.args.vararg or function.args.kwonlyargs)
-        if names[:1] == ["shape"] and is_closed and near_keras(module) and _initializes(module, function):
-            fix = Fix("take dtype=None", partial(_take_dtype, function))
-            yield Finding(function.args.args[-1], "Keras now passes an initializer a dtype", fix)
-        for result in _variables_returned(module, function) if names[:1] == ["shape"] and near_keras(module) else ():
-            if in_graph(module) and _initializes(module, function) and not flow.callers(module, function):
-                fix = Fix("return its initial value", partial(_initial_value, result))
-                yield Finding(result, "in graph mode, the weight may now read this variable before it is set", fix)
+        if names[:1] == ["shape"] and near_keras(module) and _initializes(module, function):
+            yield from _initializer(module, function, "dtype" in names)
     for call in compile_calls(module) if dialect_of(module) is Dialect.TF1 else ():
         for metric in items(module, argument(call, "metrics", 2)):
             found = flow.callee(module, metric) if isinstance(metric, ast.Attribute) else None
             if found and found.skipped and in_graph(module):
                 fix = Fix("wrap it in a function", partial(_as_function, metric))
                 yield Finding(metric, "in graph mode, Keras now raises for a method as a metric", fix)
+
+
+def _initializer(module: Module, function: ast.FunctionDef | ast.Lambda, takes_dtype: bool) -> Iterator[Finding]:
+    if not (takes_dtype or function.args.kwarg or function.args.vararg or function.args.kwonlyargs):
+        fix = Fix("take dtype=None", partial(_take_dtype, function))
+        yield Finding(function.args.args[-1], "Keras now passes an initializer a dtype", fix)
+    for result in _variables_returned(module, function):
+        if in_graph(module) and not flow.callers(module, function):
+            fix = Fix("return its initial value", partial(_initial_value, result))
+            yield Finding(result, "in graph mode, the weight may now read this variable before it is set", fix)
 
 
 def _initializes(module: Module, function: ast.FunctionDef | ast.Lambda) -> bool:

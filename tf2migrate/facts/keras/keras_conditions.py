@@ -51,6 +51,14 @@ def _may_unpack(module: Module, call: ast.Call, keyword: str) -> bool:
     return any(each.arg is None for each in call.keywords) and program_says(module, f"{keyword}=", f"'{keyword}'")
 
 
+def written_loss(module: Module, compile_call: ast.Call) -> ast.expr | None:
+    """The loss as its author gave it, inside whatever a fix has wrapped around it."""
+    loss = argument(compile_call, "loss", 1)
+    while isinstance(loss, ast.Call) and (module.called(loss) or "").startswith("tf1_support.") and loss.args:
+        loss = loss.args[0]
+    return loss
+
+
 def loss_names(module: Module, compile_call: ast.Call) -> list[str | None]:
     """The last part of each loss's name, whether it is a string, Keras's function or the support module's."""
     loss = argument(compile_call, "loss", 1)
