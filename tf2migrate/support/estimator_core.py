@@ -17,6 +17,7 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 from google.protobuf.message import DecodeError
 
+from .datasets import on_demand
 from .estimator_config import RunConfig
 from .estimator_export import PredictOutput, signatures
 from .estimator_spec import EstimatorSpec, ModeKeys
@@ -327,7 +328,7 @@ class Estimator:
         with tf.device("/cpu:0"):
             batch = _call(input_fn, mode=mode, params=self._params_for(mode), config=self.config)
         if isinstance(batch, tf.compat.v2.data.Dataset):
-            iterator = tf.data.make_initializable_iterator(batch)
+            iterator = tf.data.make_initializable_iterator(on_demand(batch))
             hooks.append(_Initialize(iterator.initializer))
             batch = iterator.get_next()
         if not isinstance(batch, (list, tuple)):

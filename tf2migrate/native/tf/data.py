@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from tf2migrate.facts.graphs.pipelines import ON_DEMAND
 from tf2migrate.native.record.trace import Blocked, Frame, Late, Step
 from tf2migrate.native.record.values import Function, Handle, Seq, Value, is_plain, leaves, tensors_in
 from tf2migrate.native.tf.calls import Call, handles
@@ -78,6 +79,14 @@ def transformation(call: Call) -> Value:
     _check_arguments(call)
     keeps_elements = call.name.rpartition(".")[2] in _KEEP_ELEMENTS
     return Dataset(example=call.owner.example if keeps_elements else None, stages=_stages(call))
+
+
+@handles(ON_DEMAND)
+def on_demand(call: Call) -> Value:
+    dataset = call.given("dataset").value("dataset")
+    if not isinstance(dataset, Dataset):
+        raise call.blocked("is given a dataset that isn't followed")
+    return Dataset(example=dataset.example, stages=dataset.stages)
 
 
 _ITERATORS = ("make_one_shot_iterator", "make_initializable_iterator")
