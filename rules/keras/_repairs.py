@@ -16,7 +16,7 @@ from tf2migrate.facts.keras.keras_sites import OLD_DEFAULTS, Site
 from tf2migrate.facts.keras.keras_version import in_graph, on_keras2
 from tf2migrate.facts.models.keras_models import LOADERS, classes_of, receiver
 from tf2migrate.rule import CannotFix, Editor, Fix, Module
-from tf2migrate.semantic.values import argument, constant, has_star_arguments
+from tf2migrate.semantic.values import argument, constant, has_star_arguments, is_asked_for
 
 _EVALUATES_TO_THE_SAME = (
     ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Constant, ast.Tuple, ast.List, ast.Dict, ast.BinOp,
@@ -48,18 +48,12 @@ def _old_defaults(site: Site) -> Fix | None:
 def _stand_in(module: Module, difference: Difference) -> Fix | None:
     site, name = difference.site, stand_in_for(difference.site.name)
     has_formula = difference.origin is Origin.STANDALONE or site.name.startswith(("callbacks.", "preprocessing."))
-    if name is None or not has_formula or site.leaf == "accuracy" or _is_type_test(module, site.node):
+    # The stand-in for a layer is a subclass, so a test for Keras's class finds both.
+    if name is None or not has_formula or site.leaf == "accuracy" or is_asked_for(module, site.node):
         return None
     if site.leaf == "BatchNormalization" and not on_keras2(module):
         return None
     return Fix(f"use {name}", partial(_use_stand_in, site, name))
-
-
-def _is_type_test(module: Module, node: ast.expr) -> bool:
-    """The stand-in for a layer is a subclass, so a test for Keras's class finds both."""
-    holder = module.parent(node)
-    holder = module.parent(holder) if isinstance(holder, ast.Tuple) else holder
-    return isinstance(holder, ast.Call) and getattr(holder.func, "id", None) in ("isinstance", "issubclass")
 
 
 def _use_stand_in(site: Site, name: str, edit: Editor) -> None:

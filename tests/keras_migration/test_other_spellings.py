@@ -167,7 +167,9 @@ def test_settings_of_compile_that_cannot_be_restored_are_reported(project, call,
 
 
 @pytest.mark.parametrize(("name", "code"), [("layers.LSTM", "TFM424"), ("optimizers.Adadelta", "TFM435")])
-@pytest.mark.parametrize("question", ["kind is {}", "kind.__name__", "isinstance(made, kind)"])
+@pytest.mark.parametrize(
+    "question", ["kind is {}", "kind.__name__", "isinstance(made, kind)", "isinstance(made, (int, kind))"]
+)
 def test_a_class_that_the_program_asks_about_stays_a_class(project, name, code, question):
     source = f"""
 import keras.layers.core

@@ -95,6 +95,13 @@ def is_type_tested(module: Syntax, node: ast.AST) -> bool:
     return any(set(module.bindings(each)) & set(module.bindings(node)) for each in tested)  # type: ignore[arg-type]
 
 
+def is_asked_for(module: Syntax, kind: ast.AST) -> bool:
+    """Whether this is given to `isinstance` or `issubclass`, alone or in a tuple."""
+    holder = module.parent(kind)
+    call = call_receiving(module, holder if isinstance(holder, ast.Tuple) else kind)
+    return call is not None and dotted(call.func) in ("isinstance", "issubclass")
+
+
 def value_of(module: Syntax, node: ast.expr) -> ast.expr:
     """The expression behind a name or `self.name` that only one assignment can reach; else the node itself."""
     seen = set()

@@ -20,7 +20,7 @@ from tf2migrate.facts.models.keras_uses import V1_KERAS, Cause, keras_uses, near
 from tf2migrate.facts.models.phrases import program_says
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.module import Module
-from tf2migrate.semantic.values import call_receiving, constant, dotted, has_star_arguments
+from tf2migrate.semantic.values import call_receiving, constant, dotted, has_star_arguments, is_asked_for
 
 TAKE_OTHER_STEPS = frozenset(name.lower() for name in (*STANDALONE_DEFAULTS, "RMSprop"))
 _GATED = frozenset(("gru", "grucell", "lstm", "lstmcell"))
@@ -58,12 +58,11 @@ def is_called_elsewhere(module: Module, name: ast.AST) -> bool:
 def is_inspected(module: Module, name: ast.AST) -> bool:
     """Whether code asks which class this is, so that a function can't take its place."""
     for home, copy in flow.copies(module, name):
-        holder, call = home.parent(copy), call_receiving(home, copy)
-        is_tested = call is not None and dotted(call.func) in ("isinstance", "issubclass")
+        holder = home.parent(copy)
         is_compared = isinstance(holder, ast.Compare) and None not in (
             constant(home, each, ...) for each in holder.comparators
         )
-        if is_tested or is_compared or isinstance(holder, ast.Attribute | ast.ClassDef):
+        if is_asked_for(home, copy) or is_compared or isinstance(holder, ast.Attribute | ast.ClassDef):
             return True
     return False
 
