@@ -74,5 +74,6 @@ def _use_keras2(first: ast.stmt | None, standalone: list[ast.alias], reason: str
         top = [first, *edit.module.ancestors(first)][-2]
         assert isinstance(top, ast.stmt)
         variable = f"{edit.name('os.environ', top)}[{edit.string(VARIABLE)}]"
-        edit.insert_before(top, f"{variable} = {edit.string('1')}  # Keras 2, for {reason}")
+        gap = "\n\n" * isinstance(top, ast.FunctionDef | ast.ClassDef)
+        edit.insert_before(top, f"{variable} = {edit.string('1')}  # Keras 2, for {reason}{gap}")
     switch_to_tf_keras(edit, standalone)

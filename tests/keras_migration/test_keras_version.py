@@ -187,3 +187,10 @@ def test_a_script_inside_such_a_package_does_not_run_its_choice(project):
 def test_keras_2_that_a_library_hands_on_is_keras_2(project):
     source = "from gpflow.keras import tf_keras\nimport tensorflow as tf\nmodel = tf_keras.Sequential()\n"
     assert project(source + "model.save('folder')\nprint(model.optimizer.lr, tf.ones(1))\n").check() == []
+
+
+def test_the_switch_stands_apart_from_a_function_that_imports_keras(project):
+    program = project("def session():\n    import keras\n    return keras.backend.get_session()\n\n\nsession()\n")
+    program.fix()
+    assert "get_session\n\n\ndef session():" in program.read()
+    program.run()
