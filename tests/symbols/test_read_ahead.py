@@ -138,3 +138,10 @@ def test_tensorflow_2_code_keeps_its_read_ahead(project):
     assert (
         project(f"{HEAD}for item in tf.data.Dataset.from_generator(list, tf.int32):\n    item.numpy()\n").codes() == []
     )
+
+
+def test_the_first_tier_converts_a_pipeline_that_is_read_on_demand(project):
+    code, output = PROGRAMS["a generator that shares NumPy's numbers"]
+    program = project(HEAD + dedent(code))
+    assert {"TFM224", "TFM501"} <= {finding.code for finding in program.fix(native=True).fixed}
+    assert program.run().split() == output.split()

@@ -71,6 +71,7 @@ _RUN_EAGERLY = (
     "data.",
     "Tensor",
     "nest.",
+    "tf1_support.datasets",
     "tf1_support.seq2seq_loss",
 )
 _GRAPH_ONLY_WORDS = ("get_", "add_", "queue", "Queue", "producer", "Session", "Saver", "Supervisor", "Iterator")
