@@ -294,3 +294,16 @@ def test_standalone_keras_batch_norm_is_judged_by_its_statistics(project, verify
         model.fit(np.random.rand(8, 2), np.ones(8), batch_size=4, verbose=0)
     """)
     assert verify(program, "--tf1-python", os.environ["TF2MIGRATE_TF1_PYTHON"], "main.py")["verdict"] == "same"
+
+
+@pytest.mark.tf1
+def test_files_that_are_fixed_already_are_not_taken_for_the_original(project, verify):
+    program = project("""
+        import tensorflow as tf
+        numbers = tf.data.Dataset.from_generator(lambda: [1], tf.int32)
+        print(tf.Session().run(numbers.make_one_shot_iterator().get_next()))
+    """)
+    program.fix()
+    result = verify(program, "--tf1-python", os.environ["TF2MIGRATE_TF1_PYTHON"], "main.py")
+    assert result["verdict"] == "not compared"
+    assert "--original" in result["reason"]

@@ -85,6 +85,8 @@ class Equivalence:
         return result
 
     def _why_the_original_fails(self, program: Program) -> str:
+        if self._tf1 and not self._args.original and self._is_migrated(program):
+            return "these files are migrated already; name the code from before with --original DIR_OR_GIT_REV"
         if not self._tf1 and self._is_tf1(program):
             return "the original does not run on compat.v1, so it needs --tf1 or --tf1-python"
         if self._tf1 and not self._is_tf1(program):
@@ -209,6 +211,13 @@ class Equivalence:
         own = self._migrated.migration
         paths = list(own.files) if own and root == self._migrated.root else [root]
         return Tree(root, migration.plan(paths, settings))
+
+    def _is_migrated(self, program: Program) -> bool:
+        root = self._original.root
+        if (path := program.file_in(root)) is None:
+            return False
+        project = Project(self._settings._replace(root=root), [path])
+        return project.any_has(project.program(path), lambda module: module.references("tf1_support"), "tf1_support")
 
     def _is_tf1(self, program: Program) -> bool:
         root = self._original.root
