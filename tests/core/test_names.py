@@ -87,6 +87,16 @@ def test_definition_is_found_in_another_file(load):
     assert (home.path.name, function.name) == ("nets.py", "tower")
 
 
+@pytest.mark.parametrize(
+    ("statement", "meant"),
+    [("from gan import ops", "__init__.py"), ("import gan.ops", "__init__.py"), ("from gan import gan, GAN", "gan.py")],
+)
+def test_a_package_with_a_module_of_its_own_name(project, statement, meant):
+    files = {"gan/__init__.py": "", "gan/gan.py": "", "gan/ops.py": "", "gan/train.py": statement}
+    root = project(files).root
+    assert Project(Settings(root)).graph.find(root / "gan/train.py", "gan").path == root / "gan" / meant
+
+
 def test_value_follows_the_one_assignment_that_reaches(load):
     module = load("class A:\n def f(self):\n  n = 1\n  n = 2\n  self.n = n\n def g(me):\n  return me.n")
     assert values.constant(module, module.tree.body[0].body[1].body[0].value) == 2

@@ -188,6 +188,8 @@ class ImportGraph:
     def _search_roots(self, folder: Path, top_name: str) -> Iterable[Path]:
         """The folders that may be on sys.path, likeliest first."""
         above = [parent for parent in (folder, *folder.parents) if parent.is_relative_to(self.root)] or [folder]
+        if folder.name == top_name and self._imports_itself_by_name(folder):
+            yield folder.parent
         yield from above
         if self.root.name == top_name:
             yield self.root.parent
@@ -195,6 +197,21 @@ class ImportGraph:
         elsewhere = self._folders_holding.get(top_name, [])
         if len(elsewhere) == 1:
             yield elsewhere[0]
+
+    def _imports_itself_by_name(self, folder: Path) -> bool:
+        """Whether `gan` in `gan/train.py` means the package, although there is a `gan/gan.py`."""
+        if not self._module_in(folder, folder.name):
+            return False
+        return any(
+            not level and (module.startswith(folder.name + ".") or self._are_modules(folder, module, names))
+            for path in self.files
+            if path.parent == folder
+            for level, module, names in self.statements(path)
+        )
+
+    def _are_modules(self, folder: Path, module: str, names: tuple[str, ...]) -> bool:
+        others = [name for name in names if name != folder.name]  # `from gan import gan` may be a class
+        return module == folder.name and any(self._module_in(folder, name) for name in others)
 
     def _descend(self, path: Path | None, parts: list[str]) -> Path | None:
         for part in parts:
