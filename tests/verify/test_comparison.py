@@ -307,3 +307,29 @@ def test_files_that_are_fixed_already_are_not_taken_for_the_original(project, ve
     result = verify(program, "--tf1-python", os.environ["TF2MIGRATE_TF1_PYTHON"], "main.py")
     assert result["verdict"] == "not compared"
     assert "--original" in result["reason"]
+
+
+def test_numba_still_compiles_a_function_with_a_set(compare):
+    program = "import numba\n@numba.njit\ndef count(items):\n    return len(set(items))\n"
+    program += replaced(TRAINING, "np.ones(3)", "np.ones(count(np.arange(6) % 3))")
+    result = compare(program, on_compat(program), "--compare", "--steps", 2)
+    assert result["verdict"] == "same", why(result)
+
+
+def test_parallel_inputs_come_in_one_order(compare, reference):
+    program = dedent("""\
+        import tensorflow as tf
+        def noisy(n):
+            return tf.cast(n, tf.float32) + tf.reduce_sum(tf.random_normal([300, 300])[0])
+        numbers = tf.data.Dataset.range(500)
+        mapped = numbers.map(noisy, 8).batch(100)
+        fused = numbers.apply(tf.data.experimental.map_and_batch(noisy, 100, num_parallel_batches=4))
+        queued = tf.train.batch([noisy(tf.train.range_input_producer(500).dequeue())], 100, num_threads=8)
+        batches = [data.make_one_shot_iterator().get_next() for data in (mapped, fused)]
+        with tf.train.MonitoredSession() as sess:
+            sess.run([queued, *batches])
+    """)
+    result = compare(program, on_compat(program), *reference)
+    assert (result["verdict"], result["compared"]["values"], result["compared"]["reruns"]) == ("same", 3, 0), why(
+        result
+    )

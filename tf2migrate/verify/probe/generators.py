@@ -50,6 +50,8 @@ def install(draws: Draws) -> None:
     hooks.wrap(np.random, "seed", _seed_only_explicitly)
     hooks.wrap(np, "argsort", _with_ties_in_order)
     hooks.when_imported("sklearn.cluster", lambda cluster: hooks.wrap(cluster.KMeans, "fit", _from_shared_centres))
+    for name in ("numba.core.dispatcher", "numba.dispatcher"):
+        hooks.when_imported(name, lambda module: hooks.wrap(module.Dispatcher, "__init__", _with_plain_sets))
     _seed_new_generators()
 
     # Each Keras takes its own seeds from the program's generators, which would put the two runs out of step.
@@ -72,6 +74,13 @@ def _leaving_no_mark(run: Callable[[], None]) -> None:
     finally:
         random.setstate(state)
         np.random.set_state(numpy_state)
+
+
+def _with_plain_sets(initialize: Callable[..., None], self: Any, py_func: Any, *args: Any, **kwargs: Any) -> None:
+    """Numba compiles only the built-in `set`, and looks for it among the function's globals."""
+    if py_func.__globals__.get("set") is OrderedSet:
+        del py_func.__globals__["set"]
+    initialize(self, py_func, *args, **kwargs)
 
 
 def _with_ties_in_order(argsort: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

@@ -25,7 +25,7 @@ def run(plan: Dict[str, Any]) -> None:
         _run_main(plan, {})
         return
 
-    from . import eager, generators, gradients, keras_models, kinks, random_ops, scipy_steps, sessions, workers
+    from . import eager, generators, gradients, inputs, keras_models, kinks, random_ops, scipy_steps, sessions, workers
     from .recorder import Recorder
 
     recorder = Recorder(**plan["recording"])
@@ -33,6 +33,7 @@ def run(plan: Dict[str, Any]) -> None:
     recorder.when_imported("tensorflow", lambda tf: sessions.install(tf, recorder))
     recorder.when_imported("tensorflow", lambda tf: eager.install(tf, recorder))
     recorder.when_imported("tensorflow", lambda tf: random_ops.install(tf, recorder))
+    recorder.when_imported("tensorflow", lambda tf: inputs.install(recorder))
     keras_models.install(recorder)
     scipy_steps.install(recorder)
     workers.install()

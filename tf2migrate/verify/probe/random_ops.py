@@ -14,9 +14,6 @@ from .recorder import Recorder
 
 FIXED_SEEDS = (87654321, 1)
 _INITIALIZER = r"/(init_ops\w*|initializers(/\w+)?|(resource_|ref_)?variables?(_ops)?|variable_scope)\.py$"
-_SHUFFLES = ("shuffle_dataset", "shuffle_dataset_v2", "shuffle_dataset_v3", "shuffle_and_repeat_dataset")
-_SHUFFLE_OPTIONS = ("min_after_dequeue", "seed", "seed2")
-_NUMPY_INPUTS = "tensorflow_estimator.python.estimator.inputs.queues.feeding_functions"
 _INPUT_PIPELINE = r"/python/data/"
 
 
@@ -35,15 +32,6 @@ def install(tf: Any, recorder: Recorder) -> None:
     hooks.wrap(loop, "__init__", _one_iteration_at_a_time)
     ordering = importlib.import_module("tensorflow.python.framework.auto_control_deps").AutomaticControlDependencies
     hooks.wrap(ordering, "__exit__", functools.partial(_in_program_order, recorder))
-    datasets = importlib.import_module("tensorflow.python.ops.gen_dataset_ops")
-    for name in _SHUFFLES:
-        if hasattr(datasets, name):
-            hooks.wrap(datasets, name, functools.partial(_in_order, recorder))
-    queues = importlib.import_module("tensorflow.python.ops.gen_data_flow_ops")
-    hooks.wrap(queues, "random_shuffle_queue_v2", functools.partial(_queue_in_order, recorder, queues))
-    recorder.when_imported(
-        _NUMPY_INPUTS, lambda inputs: hooks.wrap(inputs, "_enqueue_data", functools.partial(_rows_in_order, recorder))
-    )
 
     for_keras = sys.modules.get("tensorflow.python.ops.gen_stateless_random_ops_v2")
     if for_keras:
@@ -80,26 +68,6 @@ def _draws(node: Any, graph: Any, tokens: Any) -> bool:
     functions = filter(None, map(graph._get_function, names))
     definitions = (getattr(each, "cached_definition", None) or each.definition for each in functions)
     return any(_draws(inner, graph, tokens) for definition in definitions for inner in definition.node_def)
-
-
-def _in_order(recorder: Recorder, shuffle: Any, input_dataset: Any, buffer_size: Any, *args: Any, **kwargs: Any) -> Any:
-    """Versions and modes reshuffle differently even from one seed, so both runs take their data unshuffled."""
-    caller = stack.Caller()
-    if not caller.passes_through(r"/(tf_)?keras/"):
-        recorder.note_shuffle(caller.place)
-    return shuffle(input_dataset, 1, *args, **kwargs)
-
-
-def _queue_in_order(recorder: Recorder, queues: Any, shuffling_queue: Any, **options: Any) -> Any:
-    """What a shuffling queue gives depends on how far its threads have filled it."""
-    recorder.note_shuffle(stack.Caller().place)
-    return queues.fifo_queue_v2(**{name: options[name] for name in options if name not in _SHUFFLE_OPTIONS})
-
-
-def _rows_in_order(recorder: Recorder, enqueue: Any, *args: Any, **options: Any) -> Any:
-    if options.get("shuffle"):
-        recorder.note_shuffle(stack.Caller().place)
-    return enqueue(*args, **dict(options, shuffle=False, num_threads=1))
 
 
 def _fixed_seeds(get_seed: Callable[[Any], Any], op_seed: Any) -> Any:
