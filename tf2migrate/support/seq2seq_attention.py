@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import tensorflow.compat.v1 as tf
@@ -14,6 +15,8 @@ __all__ = [
     "AttentionWrapperState",
     "BahdanauAttention",
     "LuongAttention",
+    "_BaseAttentionMechanism",
+    "_compute_attention",
     "hardmax",
 ]
 
@@ -29,11 +32,63 @@ class AttentionMechanism:
     """Called with `(query, state)`, a mechanism returns `(alignments, next_state)`."""
 
 
-class _MemoryAttention(AttentionMechanism):
-    """Attention over a [batch, time, depth] memory. Subclasses score a query against the keys."""
+class _BaseAttentionMechanism(AttentionMechanism):
+    """Attention over a [batch, time, depth] memory. Projects subclass it, so its private names are contrib's."""
+
+    def __init__(
+        self,
+        query_layer: Any,
+        memory: Any,
+        probability_fn: Callable[[tf.Tensor, tf.Tensor], tf.Tensor],
+        memory_sequence_length: Any = None,
+        memory_layer: Any = None,
+        check_inner_dims_defined: bool = True,
+        score_mask_value: Any = None,
+        custom_key_value_fn: Callable[..., tuple[tf.Tensor, tf.Tensor]] | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._query_layer, self._memory_layer = query_layer, memory_layer
+        self.dtype = memory_layer.dtype if memory_layer else tf.float32
+        filler = -math.inf if score_mask_value is None else score_mask_value
+        with tf.name_scope(name, "BaseAttentionMechanismInit"):
+            self._values, mask = tf.convert_to_tensor(memory), None
+            if check_inner_dims_defined:
+                self._values.shape[2:].assert_is_fully_defined()
+            if memory_sequence_length is not None:
+                positive = tf.assert_positive(memory_sequence_length, message="memory_sequence_length")
+                with tf.control_dependencies([positive]):
+                    mask = tf.sequence_mask(memory_sequence_length, tf.shape(self._values)[1])
+                self._values *= tf.cast(mask[..., None], self._values.dtype)
+            self._keys = memory_layer(self._values) if memory_layer else self._values
+            if custom_key_value_fn is not None:
+                self._keys, self._values = custom_key_value_fn(self._keys, self._values)
+            known, actual = self._keys.shape.as_list(), tf.shape(self._keys)
+            self._batch_size, self._alignments_size = known[0] or actual[0], known[1] or actual[1]
+
+        def within_lengths(scores: tf.Tensor, previous: tf.Tensor) -> tf.Tensor:
+            masked = scores if mask is None else tf.where_v2(mask, scores, tf.cast(filler, scores.dtype))
+            return probability_fn(masked, previous)
+
+        self._probability_fn = within_lengths
+
+    query_layer = property(attrgetter("_query_layer"))
+    memory_layer = property(attrgetter("_memory_layer"))
+    keys = property(attrgetter("_keys"))
+    values = property(attrgetter("_values"))
+    batch_size = property(attrgetter("_batch_size"))
+    alignments_size = state_size = property(attrgetter("_alignments_size"))
+
+    def initial_alignments(self, batch_size: Any, dtype: tf.DType) -> tf.Tensor:
+        return tf.zeros([batch_size, self.alignments_size], dtype)
+
+    def initial_state(self, batch_size: Any, dtype: tf.DType) -> tf.Tensor:
+        return self.initial_alignments(batch_size, dtype)
+
+
+class _MemoryAttention(_BaseAttentionMechanism):
+    """Its subclasses score a query against the keys."""
 
     _variable_scope: str
-    query_layer: Any = None
 
     def __init__(
         self,
@@ -46,47 +101,26 @@ class _MemoryAttention(AttentionMechanism):
         custom_key_value_fn: Callable[..., tuple[tf.Tensor, tf.Tensor]] | None,
         name: str,
     ) -> None:
-        self.dtype = dtype or tf.float32
-        self._num_units, self._probability_fn = num_units, probability_fn or tf.nn.softmax
-        self._score_mask_value = -math.inf if score_mask_value is None else score_mask_value
-        self.memory_layer = self._projection("memory_layer")
-        with tf.name_scope(name):
-            self.values, self._mask = tf.convert_to_tensor(memory), None
-            self.values.shape[2:].assert_is_fully_defined()
-            if memory_sequence_length is not None:
-                positive = tf.assert_positive(memory_sequence_length, message="memory_sequence_length")
-                with tf.control_dependencies([positive]):
-                    self._mask = tf.sequence_mask(memory_sequence_length, tf.shape(self.values)[1])
-                self.values *= tf.cast(self._mask[..., None], self.values.dtype)
-            self.keys = self.memory_layer(self.values)
-            if custom_key_value_fn is not None:
-                self.keys, self.values = custom_key_value_fn(self.keys, self.values)
-            known, actual = self.keys.shape.as_list(), tf.shape(self.keys)
-            self.batch_size, self.alignments_size = known[0] or actual[0], known[1] or actual[1]
-        self.state_size = self.alignments_size
+        self._num_units, self._name, self.dtype = num_units, name, dtype or tf.float32
+        self._probabilities = probability_fn or tf.nn.softmax
+        layer = self._projection("memory_layer")
+        options = True, score_mask_value, custom_key_value_fn, name
+        super().__init__(None, memory, self._alignments, memory_sequence_length, layer, *options)
 
     def _projection(self, name: str) -> Any:
         return tf.layers.Dense(self._num_units, use_bias=False, dtype=self.dtype, name=name)
 
-    def initial_alignments(self, batch_size: Any, dtype: tf.DType) -> tf.Tensor:
-        return tf.zeros([batch_size, self.alignments_size], dtype)
-
-    def initial_state(self, batch_size: Any, dtype: tf.DType) -> tf.Tensor:
-        return self.initial_alignments(batch_size, dtype)
-
     def __call__(self, query: tf.Tensor, state: Any) -> tuple[tf.Tensor, tf.Tensor]:
         with tf.variable_scope(None, self._variable_scope):
             scores = self._scores(query)
-        if self._mask is not None:
-            scores = tf.where_v2(self._mask, scores, tf.cast(self._score_mask_value, scores.dtype))
-        alignments = self._alignments(scores, state)
+        alignments = self._probability_fn(scores, state)
         return alignments, alignments
 
     def _scores(self, query: tf.Tensor) -> tf.Tensor:
         raise NotImplementedError
 
     def _alignments(self, scores: tf.Tensor, previous: tf.Tensor) -> tf.Tensor:
-        return self._probability_fn(scores)
+        return self._probabilities(scores)
 
 
 class LuongAttention(_MemoryAttention):
@@ -153,7 +187,7 @@ class BahdanauAttention(_MemoryAttention):
             name,
         )
         self._normalize = normalize
-        self.query_layer = self._projection("query_layer")
+        self._query_layer = self._projection("query_layer")
 
     def _scores(self, query: tf.Tensor) -> tf.Tensor:
         units, dtype = self._num_units, query.dtype
@@ -183,10 +217,13 @@ class AttentionWrapperState(NamedTuple):
         return tf.nest.map_structure(shaped_like, self, self._replace(**kwargs))
 
 
-def _attend(mechanism: Any, query: tf.Tensor, state: Any, layer: Any) -> tuple[tf.Tensor, tf.Tensor, Any]:
-    alignments, state = mechanism(query, state=state)
-    context = tf.linalg.matvec(mechanism.values, alignments, transpose_a=True)
-    return context if layer is None else layer(tf.concat([query, context], 1)), alignments, state
+def _compute_attention(
+    attention_mechanism: Any, cell_output: tf.Tensor, attention_state: Any, attention_layer: Any
+) -> tuple[tf.Tensor, tf.Tensor, Any]:
+    alignments, state = attention_mechanism(cell_output, state=attention_state)
+    context = tf.linalg.matvec(attention_mechanism.values, alignments, transpose_a=True)
+    attention = context if attention_layer is None else attention_layer(tf.concat([cell_output, context], 1))
+    return attention, alignments, state
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -233,11 +270,11 @@ class AttentionWrapper(tf.nn.rnn_cell.RNNCell):
         self._is_multi = isinstance(attention_mechanism, (list, tuple))
         self._alignment_history, self._output_attention = alignment_history, output_attention
         self._cell_input_fn = cell_input_fn or (lambda inputs, attention: tf.concat([inputs, attention], -1))
-        self._attention_fn = attention_fn or _attend
+        self._attention_fn = attention_fn or _compute_attention
         # In a closure, because a layer would wrap the state's tuples in its own tracking types.
         self._given_cell_state = lambda: initial_cell_state
 
-    def _each(self, values: Any) -> Any:
+    def _item_or_tuple(self, values: Any) -> Any:
         """One value for each mechanism: a tuple, if the mechanisms were given as a list."""
         return tuple(values) if self._is_multi else next(iter(values))
 
@@ -252,11 +289,11 @@ class AttentionWrapper(tf.nn.rnn_cell.RNNCell):
             cell_state=self._cell.state_size,
             attention=self._attention_layer_size,
             time=tf.TensorShape([]),
-            alignments=self._each(each.alignments_size for each in mechanisms),
-            alignment_history=self._each(
+            alignments=self._item_or_tuple(each.alignments_size for each in mechanisms),
+            alignment_history=self._item_or_tuple(
                 each.alignments_size if self._alignment_history else () for each in mechanisms
             ),
-            attention_state=self._each(each.state_size for each in mechanisms),
+            attention_state=self._item_or_tuple(each.state_size for each in mechanisms),
         )
 
     def zero_state(self, batch_size: Any, dtype: tf.DType) -> AttentionWrapperState:
@@ -278,9 +315,9 @@ class AttentionWrapper(tf.nn.rnn_cell.RNNCell):
             cell_state=cell_state,
             attention=attention,
             time=tf.constant(0),
-            alignments=self._each(alignments),
-            alignment_history=self._each(histories),
-            attention_state=self._each(each.initial_state(batch_size, dtype) for each in mechanisms),
+            alignments=self._item_or_tuple(alignments),
+            alignment_history=self._item_or_tuple(histories),
+            attention_state=self._item_or_tuple(each.initial_state(batch_size, dtype) for each in mechanisms),
         )
 
     def call(self, inputs: Any, state: AttentionWrapperState) -> tuple[tf.Tensor, AttentionWrapperState]:
@@ -306,7 +343,7 @@ class AttentionWrapper(tf.nn.rnn_cell.RNNCell):
             cell_state=cell_state,
             attention=attention,
             time=state.time + 1,
-            alignments=self._each(alignments),
-            alignment_history=self._each(histories),
-            attention_state=self._each(attention_states),
+            alignments=self._item_or_tuple(alignments),
+            alignment_history=self._item_or_tuple(histories),
+            attention_state=self._item_or_tuple(attention_states),
         )
