@@ -1,4 +1,4 @@
-"""A name that scikit-learn, Matplotlib, networkx, pandas, Pillow, h5py or PyYAML has dropped."""
+"""A name that scikit-learn, Matplotlib, networkx, pandas, Pillow, h5py, PyYAML or TensorBoard has dropped."""
 
 import ast
 from collections.abc import Iterator

@@ -22,6 +22,7 @@ _MESSAGES = {
     Loss.PRIVATE: "the private name {name} is not in TensorFlow {version}",
     Loss.APART: "the private name {name} is now a stale copy, which doesn't mix with the public layers and cells",
 }
+_IN_GRAPH_MODE = ("tensorflow.python.eager.context.in_graph_mode", "tensorflow.contrib.eager.in_graph_mode")
 
 
 def findings(module: Module, *losses: Loss) -> Iterator[Finding]:
@@ -66,6 +67,8 @@ def _use_finding(module: Module, move: Respelling) -> Finding:
     call, listed = module.call_of(move.node), routes.overrides()["list_calls"]
     if call and not call.keywords and (target := listed.get(move.name.removeprefix("tensorflow."))):
         return Finding(move.node, message, Fix(f"use {short(target)}", partial(_call_with_list, call, target)))
+    if call and move.name in _IN_GRAPH_MODE:
+        return Finding(move.node, message, Fix("use tf.executing_eagerly", partial(_not_eager, call)))
     statement = module.statement(move.node)
     if move.name == "tensorflow.contrib._warning" and isinstance(statement, ast.Assign):
         return Finding(move.node, message, Fix("remove the line", lambda edit: edit.remove(statement)))
@@ -75,6 +78,11 @@ def _use_finding(module: Module, move: Respelling) -> Finding:
 def _call_with_list(call: ast.Call, target: str, edit: Editor) -> None:
     items = ", ".join(map(edit.module.text, call.args))
     edit.replace(call, f"{rewrite.spell(edit, target, call)}([{items}])")
+
+
+def _not_eager(call: ast.Call, edit: Editor) -> None:
+    test = f"not {rewrite.spell(edit, 'tensorflow.executing_eagerly', call)}()"
+    edit.replace(call, test if isinstance(edit.module.parent(call), ast.stmt | ast.BoolOp) else f"({test})")
 
 
 def _binding_findings(module: Module, statement: ast.stmt, rebindings: list[Rebinding]) -> Iterator[Finding]:

@@ -139,6 +139,8 @@ class Observations:
             original = found["id"] if found["kind"] == "module" else f"{found.get('home')}.{last_part(name)}"
             is_own = original == name or (found["kind"] != "module" and original not in self.private)
             is_own = is_own and str(found.get("home", "tensorflow")).startswith(("tensorflow", "_pywrap"))
+            # Programs took SWIG's classes from the module that re-exported them.
+            is_own = is_own or (owner(name) == "tensorflow.python.pywrap_tensorflow" and found["kind"] == "class")
             # What a module only imported matters where it has a public name, and a lost module speaks for its members.
             if (public and ".raw_ops." not in public) or (is_own and (replacement or owner(name) in self.on_keras2)):
                 yield name, found["kind"], *states, replacement.removeprefix("tensorflow.")

@@ -1,6 +1,6 @@
 """Writes the private names that earlier releases of TensorFlow 1 had, and that had gone by 1.15.
 
-    python -m scripts.tables.generate_early --early PY_1_4 PY_1_8 PY_1_12 --tf2 PY_2_22
+    python -m scripts.tables.generate_early --early PY_1_0 PY_1_2 ... PY_1_12 --tf2 PY_2_22
 
 Projects copied TensorFlow's RNN code, private imports and all. The rows have the columns of private.tsv.
 """
@@ -18,7 +18,8 @@ LIST = """
 import inspect, json, re, sys, tensorflow
 found = {}
 for name, module in list(sys.modules.items()):
-    if module and re.match(r"tensorflow.python.(ops|framework|layers|training|util).(?!gen_)\\w+$", name):
+    if module and name.startswith("tensorflow.python.") and not re.search(r"[.](gen_|_|pywrap|keras)|_pb2", name):
+        found[name] = "module"
         for word, value in vars(module).items():
             home = getattr(value, "__module__", None) if inspect.isclass(value) or inspect.isfunction(value) else None
             if home == name:
@@ -45,6 +46,7 @@ def main() -> None:
     kinds = {name: kind for _, found in answers for name, kind in found.items()}
     asked = [name for name in kinds if not any(map(PRIVATE.get, prefixes(name)))]
     gone = json.loads(subprocess.check_output([args.tf2, "-c", MISSING], input=json.dumps(asked).encode()))
+    gone = [name for name in gone if not any(outer in gone for outer in prefixes(name) if outer != name)]
     stamp = "TensorFlow " + ", ".join(version for version, _ in answers)
     rows = ((name, kinds[name], "gone", "gone", "") for name in gone)
     write(

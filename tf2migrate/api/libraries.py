@@ -191,9 +191,14 @@ STANDARD_LIBRARY = Changes(
 OLD_SKLEARN, OLD_NETWORKX = "tf1_support.old_sklearn", "tf1_support.old_networkx"
 _SELECTION = "cross_val_predict cross_val_score train_test_split"
 _MATRICES = "to_numpy_matrix to_scipy_sparse_matrix"
+_SUMMARIES = """
+    audio_pb custom_scalar custom_scalar_pb histogram_pb image_pb pr_curve pr_curve_pb pr_curve_raw_data_op
+    pr_curve_raw_data_pb pr_curve_streaming_op scalar_pb text_pb
+"""
 NEIGHBOURS = Changes(
-    _NEIGHBOURS.__contains__,
+    (*_NEIGHBOURS, "tensorboard").__contains__,
     {
+        **_moved("tensorboard.summary", "tensorboard.summary.v1", _SUMMARIES),
         **_moved("PIL.Image", "PIL.Image", "ANTIALIAS:LANCZOS CUBIC:BICUBIC LINEAR:BILINEAR"),
         **_moved(
             "networkx", "networkx", "from_numpy_matrix:from_numpy_array OrderedGraph:Graph OrderedDiGraph:DiGraph"
