@@ -4,15 +4,15 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.facts.era.dialect import dialect_of
-from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.facts.era.dialect import ran_on_tf1
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
 
 
 @rule("TFM222", "built-with-cuda")
 def check(module: Module) -> Iterator[Finding]:
     for call in module.calls("tensorflow.test.is_built_with_cuda", "tensorflow.test.is_built_with_gpu_support"):
-        if dialect_of(module) is Dialect.TF1 and any(_is_condition(*use) for use in flow.copies(module, call)):
+        if ran_on_tf1(module) and any(_is_condition(*use) for use in flow.copies(module, call)):
             message = "TensorFlow's Linux package is now always built with CUDA, so this picks GPU code without a GPU"
             yield Finding(call, message, Fix("ask whether there is a GPU", partial(_ask_for_gpu, call)))
 

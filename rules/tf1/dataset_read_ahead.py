@@ -4,16 +4,16 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.era.dialect import ran_on_tf1
 from tf2migrate.facts.graphs.pipelines import ON_DEMAND, Pipeline, pipelines
-from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic.programs import others_use, program_uses
 
 
 @rule("TFM224", "dataset-read-ahead")
 def check(module: Module) -> Iterator[Finding]:
     for pipeline in pipelines(module):
-        if dialect_of(module) is not Dialect.TF1:
+        if not ran_on_tf1(module):
             return
         if not pipeline.says_when_to_read and (harm := _harm(module, pipeline)):
             fix = Fix("read it on demand", partial(_on_demand, pipeline.source))

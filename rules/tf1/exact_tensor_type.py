@@ -12,12 +12,13 @@ _MESSAGE = "no tensor's type is exactly tf.Tensor on TF2, so this test silently 
 
 @rule("TFM221", "exact-tensor-type")
 def check(module: Module) -> Iterator[Finding]:
-    for function in module.index.loads.get("type", ()):
-        call = module.call_of(function)
-        test = module.parent(call) if call and len(call.args) == 1 else None
-        if not call or not isinstance(test, ast.Compare) or len(test.ops) != 1:
+    calls = filter(None, map(module.call_of, module.index.loads.get("type", ())))
+    asked: list[tuple[ast.expr, ast.expr]] = [(call, call.args[0]) for call in calls if len(call.args) == 1]
+    for kind, value in asked + [(node, node.value) for node in module.attributes("__class__")]:
+        test = module.parent(kind)
+        if not isinstance(test, ast.Compare) or len(test.ops) != 1:
             continue
-        other = test.comparators[0] if test.left is call else test.left
+        other = test.comparators[0] if test.left is kind else test.left
         classes = other.elts if isinstance(other, ast.List | ast.Tuple | ast.Set) else [other]
         if "tensorflow.Tensor" not in map(module.symbol, classes) or dialect_of(module) is Dialect.TF2:
             continue
@@ -27,7 +28,7 @@ def check(module: Module) -> Iterator[Finding]:
         elif len(classes) > 1 and not all((module.symbol(item) or "").startswith("tensorflow") for item in classes):
             yield Finding(test, _MESSAGE, why_no_fix="use isinstance, if subclasses of the other types may pass too")
         else:
-            yield Finding(test, _MESSAGE, Fix("use isinstance", partial(_use_isinstance, test, call.args[0], classes)))
+            yield Finding(test, _MESSAGE, Fix("use isinstance", partial(_use_isinstance, test, value, classes)))
 
 
 def _use_isinstance(test: ast.Compare, value: ast.expr, classes: list[ast.expr], edit: Editor) -> None:

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Hashable, Iterator
 from functools import partial
 
-from tf2migrate.facts.era.dialect import dialect_of
-from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.facts.era.dialect import ran_on_tf1
+from tf2migrate.facts.libraries.python_version import may_have_floored
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.values import argument
 
@@ -13,12 +14,22 @@ _SHAPE = {
     **dict.fromkeys(
         ("get_variable", "get_local_variable", "placeholder", "placeholder_with_default", "ensure_shape"), 1
     ),
-    **dict.fromkeys(("TensorShape", "TensorSpec"), 0),
+    **dict.fromkeys(("TensorShape", "TensorSpec", "FixedLenFeature", "io.FixedLenFeature"), 0),
+    **dict.fromkeys(("sparse_reshape", "sparse.reshape", "sparse_placeholder", "sparse.placeholder"), 1),
 }
+# Under each of the names that another rule may rewrite, since this one looks only once.
+_CELLS = [
+    f"tensorflow.{home}.{name}Cell"
+    for home in ("nn.rnn_cell", "contrib.rnn", "python.ops.rnn_cell", "python.ops.rnn_cell_impl")
+    for name in ("BasicLSTM", "BasicRNN", "GRU", "LSTM")
+]
 # Function -> the keyword and position of each argument that holds sizes.
-_SIZES = {
+_SIZES: dict[str, list[tuple[str, int | None]]] = {
     **{f"tensorflow.{name}": [("shape", position)] for name, position in _SHAPE.items()},
-    **{f"tensorflow.nn.rnn_cell.{name}Cell": [("num_units", 0)] for name in ("BasicLSTM", "BasicRNN", "GRU", "LSTM")},
+    **{name: [("num_units", 0), ("num_proj", 4 if name.endswith(".LSTMCell") else None)] for name in _CELLS},
+    "tensorflow.nn.dropout": [("noise_shape", 2)],
+    "tensorflow.TensorArray": [("element_shape", 8)],
+    "tensorflow.layers.separable_conv2d": [("kernel_size", 2), ("strides", 3), ("depth_multiplier", 7)],
     **{
         f"tensorflow.layers.conv{kind}": [("kernel_size", 2), ("strides", 3)]
         for kind in ("1d", "2d", "3d", "2d_transpose")
@@ -29,6 +40,8 @@ _SIZES = {
         for rank in "123"
     },
 }
+# These refused a float on TF1 too, so one shows a `/` that was written for Python 2.
+_FILLED = [f"tensorflow.{name}" for name in ("zeros", "ones", "random_normal", "random_uniform", "truncated_normal")]
 _GIVE_FLOATS = {"numpy.ceil", "numpy.floor", "numpy.sqrt", "math.sqrt", "math.pow"}
 _MESSAGE = "TF2 refuses a float as a dimension"
 
@@ -59,8 +72,11 @@ def check(module: Module) -> Iterator[Finding]:
         (argument(call, *place), name) for name in _SIZES for call in module.calls(name) for place in _SIZES[name]
     ]
     shapes += [(argument(call, "shape", 0), "") for call in module.method_calls("set_shape")]
+    shapes += [(argument(call, "batch_size", 0), "") for call in module.method_calls("zero_state")]
+    if (filled := module.calls(*_FILLED)) and may_have_floored(module):
+        shapes += [(argument(call, "shape", 0), "") for call in filled]
     found: dict[object, Finding] = {}
-    for shape, name in shapes if shapes and dialect_of(module) is Dialect.TF1 else ():
+    for shape, name in shapes if shapes and ran_on_tf1(module) else ():
         # A variable's dimensions can't be None, so converting one is right whatever it holds.
         found.update((each.at, each) for each in (_floats(module, shape, name.endswith("variable")) if shape else ()))
     return iter(found.values())

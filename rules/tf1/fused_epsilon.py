@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tf2migrate.facts.era.dialect import dialect_of
+from tf2migrate.facts.era.dialect import ran_on_tf1
 from tf2migrate.facts.keras.keras_version import on_keras2
-from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.values import argument, constant
 
@@ -27,7 +27,7 @@ def check(module: Module) -> Iterator[Finding]:
         epsilon = argument(call, "epsilon", _POSITIONS[name])
         if epsilon is None or constant(module, argument(call, "fused")) is False:
             continue
-        if module.references("tf1_support.fused_epsilon") or dialect_of(module) is not Dialect.TF1:
+        if module.references("tf1_support.fused_epsilon") or not ran_on_tf1(module):
             return
         if _may_be_small(module, epsilon) and (name != _KERAS or on_keras2(module)):
             message = "on images, TF1 raised an epsilon of 1e-5 or less to 1.001e-5, and TF2 doesn't"

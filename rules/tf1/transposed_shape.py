@@ -4,8 +4,8 @@ import ast
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from tf2migrate.facts.era.dialect import dialect_of
-from tf2migrate.rule import Dialect, Editor, Finding, Fix, Module, rule
+from tf2migrate.facts.era.dialect import ran_on_tf1
+from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.values import argument, call_receiving, last_word, value_of
 
@@ -16,7 +16,7 @@ _FUNCTIONS = [f"tensorflow.nn.{name}_transpose" for name in ("conv1d", "conv2d",
 def check(module: Module) -> Iterator[Finding]:
     for call in module.calls(*_FUNCTIONS):
         shape = argument(call, "output_shape", 2)
-        if shape and dialect_of(module) is Dialect.TF1 and _is_static(module, shape) and _shape_is_read(module, call):
+        if shape and ran_on_tf1(module) and _is_static(module, shape) and _shape_is_read(module, call):
             message = "its static shape is read, and on TF2 that has the input's batch size, which may be unknown"
             yield Finding(call, message, Fix("reshape it to output_shape", partial(_reshape, call, shape)))
 

@@ -82,6 +82,16 @@ PROGRAMS = {
         "sess = tf.Session()\nsess.run(w.initializer)\nprint('%.4f' % sess.run(w).sum())",
         "-0.1238",
     ),
+    "the private writer of events": (
+        "from tensorflow.python import pywrap_tensorflow\nwriter = pywrap_tensorflow.EventsWriter(b'events')\n"
+        "writer.WriteEvent(tf.Event(step=7))\nwriter.Flush()\n"
+        "print([event.step for event in tf.train.summary_iterator(writer.FileName())])",
+        "[0, 7]",
+    ),
+    "TensorBoard's first summaries": (
+        "from tensorboard import summary as board\nprint(board.scalar_pb('a', 1.0).value[0].tag)",
+        "a/scalar_summary",
+    ),
     "shapes from the private helpers": (
         "from tensorflow.python.framework import tensor_shape as s\nprint(s.scalar(), s.vector(2), s.matrix(2, 3))",
         "() (2,) (2, 3)",
@@ -110,6 +120,24 @@ PROGRAMS = {
         " tf.nn.rnn_cell.GRUCell(half).zero_state(1, tf.float32).shape)",
         "(?, 12) (4,) (1, 4)",
     ),
+    "floats in other sizes": (
+        "half = 8 / 2\nx = tf.ones([1, 4, 4, 1])\n"
+        "print(tf.contrib.rnn.LSTMCell(half, num_proj=half).zero_state(half, tf.float32).h.shape,"
+        " tf.nn.dropout(x, 0.5, [1, half, 1, 1]).shape, tf.layers.separable_conv2d(x, 2, [half, half]).shape,"
+        " tf.parse_single_example(b'', {'a': tf.FixedLenFeature([half], tf.int64)})['a'].shape)",
+        "(4, 4) (1, 4, 4, 1) (1, 1, 1, 2) (4,)",
+    ),
+    "Dimensions in an output_shape, from a caller": (
+        "def grow(x, size):\n    return tf.nn.conv2d_transpose(x, tf.ones([2, 2, 1, 1]), size, [1, 2, 2, 1])\n"
+        "x = tf.placeholder(tf.float32, [None, 2, 2, 1])\n"
+        "print(grow(x, [3, x.shape[1] * 2, 4, 1]).get_shape())",
+        "(3, 4, 4, 1)",
+    ),
+    "an array as output_shape": (
+        "import numpy as np\nsize = np.array([1, 4, 4, 1])\n"
+        "print(tf.nn.conv2d_transpose(tf.ones([1, 2, 2, 1]), tf.ones([2, 2, 1, 1]), size, 2))",
+        'Tensor("conv2d_transpose:0", shape=(1, 4, 4, 1), dtype=float32)',
+    ),
     "a float in a placeholder's shape": ("print(tf.placeholder(tf.float32, [None, 8 / 2]).shape)", "(?, 4)"),
     "transposed shape read later": (
         "x = tf.placeholder(tf.float32, [None, 2, 1])\n"
@@ -117,10 +145,24 @@ PROGRAMS = {
         "z = tf.nn.relu(y)\nprint(z.shape.as_list())",
         "[5, 4, 1]",
     ),
+    "attention of the project's own": (
+        "from tensorflow.contrib.seq2seq.python.ops.attention_wrapper import (\n"
+        "    _BaseAttentionMechanism, _compute_attention)\n"
+        "class Own:\n    def __call__(self, query, state):\n"
+        "        return self._probability_fn(tf.reduce_sum(self._values, 2), state), state\n"
+        "class Plain(Own, _BaseAttentionMechanism):\n    pass\n"
+        "class Additive(Own, tf.contrib.seq2seq.BahdanauAttention):\n    pass\n"
+        "memory = tf.constant([[[1.0], [2.0], [3.0]]])\n"
+        "layer = tf.layers.Dense(1, dtype=tf.float32)\n"
+        "both = Additive(1, memory, [2]), Plain(None, memory, lambda s, _: tf.nn.softmax(s), [2], layer)\n"
+        "results = [_compute_attention(each, None, None, None)[0][0, 0] for each in both]\n"
+        "print(*tf.Session().run(results))",
+        "1.7311 1.7311",
+    ),
     "exact types": (
         "x = tf.constant(1)\nprint(type(x) is not tf.Tensor,"
-        " type(x) in [tf.SparseTensor, tf.Tensor], tf.Tensor == type(1))",
-        "False True False",
+        " type(x) in [tf.SparseTensor, tf.Tensor], tf.Tensor == type(1), x.__class__ == tf.Tensor)",
+        "False True False True",
     ),
 }
 
@@ -149,3 +191,34 @@ def test_a_quotient_passed_from_another_module_is_converted(project):
     )
     program.fix()
     assert program.run() == "(3,)\n"
+
+
+def test_private_names_from_before_1_15_are_replaced(project):
+    program = project(
+        """
+        import tensorflow as tf
+        from tensorflow.python.eager import context
+        from tensorflow.python.feature_column.feature_column import numeric_column
+        from tensorflow.python.ops import spectral_ops
+        from tensorflow.python.ops.rnn_cell_impl import _RNNCell
+
+        if context.in_graph_mode():
+            print(context.in_graph_mode() + 1, isinstance(tf.nn.rnn_cell.GRUCell(1), _RNNCell), numeric_column("a").key)
+        print(tf.Session().run(spectral_ops.rfft([1.0, 1.0])).real)
+        """
+    )
+    program.fix()
+    assert program.run().split() == ["2", "True", "a", "[2.", "0.]"]
+
+
+def test_a_quotient_of_python_2_sizes_a_tensor(project):
+    program = project(f"{HEAD}width = 8\nprint(tf.zeros([2, width / 4]).shape)\n")
+    program.fix()
+    assert program.run() == "(2, 2)\n"
+
+
+@pytest.mark.parametrize(("use", "count"), [("tf.contrib.layers.flatten", 1), ("tf.estimator.Estimator", 0)])
+def test_compat_v1_code_that_needs_contrib_ran_on_tensorflow_1(project, use, count):
+    code = "import tensorflow as tf\nx = tf.compat.v1.placeholder(tf.float32, [2])\n"
+    code += f"tf.maximum(0.1, tf.reduce_sum(x * x) / tf.reduce_sum(x))\n{use}(x)\n"
+    assert project(code).codes().count("TFM226") == count

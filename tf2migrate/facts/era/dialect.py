@@ -83,6 +83,13 @@ def _depends_on(project: Project, script: Path, path: Path) -> bool:
     return computes(project, script, path) or not work_in(project, path)
 
 
+def ran_on_tf1(module: Module) -> bool:
+    """Also of a file that took up `compat.v1` on TensorFlow 1.13 to 1.15, and still needs `tf.contrib`."""
+    if dialect_of(module) is Dialect.COMPAT:
+        return bool(module.project.fact(module.path, evidence.needs_removed_package))
+    return dialect_of(module) is Dialect.TF1
+
+
 def is_being_migrated(module: Module) -> bool:
     """Whether any of the project is code for TF1 or Keras 2, or was before an earlier fix."""
     return dialect_of(module) in (Dialect.TF1, Dialect.COMPAT) or has_old_code(module.project)
@@ -122,9 +129,7 @@ def runs_eagerly(module: Module) -> bool:
 def needs_graph_switch(module: Module) -> bool:
     """Whether the module's program only runs, or only gives TF1's results, with TF2's behaviour turned off."""
     project, path = module.project, module.path
-    if dialect_of(module) is Dialect.TF1 or (
-        dialect_of(module) is Dialect.COMPAT and project.fact(path, evidence.needs_removed_package)
-    ):
+    if ran_on_tf1(module):
         wanted = mode.builds_graph(module)
     else:
         wanted = mode.crashes_eagerly(project, path) and not project.fact(path, evidence.eager_only_uses)

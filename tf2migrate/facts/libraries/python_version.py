@@ -42,6 +42,12 @@ def ran_on_python2(module: Module) -> bool:
     return project.memo((ran_on_python2, path), lambda: _judge(project, path))
 
 
+def may_have_floored(module: Module) -> bool:
+    """Whether `/` may have had Python 2's meaning in this file, although nothing shows it."""
+    is_new = has_future(module, "division") or program_has(module, _needs_python3, "")
+    return not is_new and not ran_on_python2(module)
+
+
 def _judge(project: Project, path: Path) -> bool:
     if project.fact(path, _has_old_syntax):
         return True
