@@ -3,10 +3,13 @@
 import ast
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from tf2migrate.facts.libraries.library_guards import will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, rule
-from tf2migrate.semantic.values import argument, constant
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.programs import program_has
+from tf2migrate.semantic.values import argument, call_receiving, constant, last_word, self_class
 
 _HOMES = ("tensorflow.flags", "tensorflow.app.flags", "tensorflow.python.platform.flags")
 _FLAGS = [f"{home}.FLAGS" for home in _HOMES]
@@ -15,16 +18,22 @@ _ABSL_HAS = ("alsologtostderr", "log_dir", "logtostderr", "stderrthreshold", "v"
 
 @rule("TFM230", "old-flags")
 def check(module: Module) -> Iterator[Finding]:
-    found = [*_undefined(module), *_parsed_by_hand(module), *_dictionaries(module), *_defaults(module)]
+    found = [
+        *_undefined(module),
+        *_parsed_by_hand(module),
+        *_dictionaries(module),
+        *_values(module),
+        *_defaults(module),
+    ]
     return (each for each in found if isinstance(each.at, ast.AST) and will_break(module, each.at))
 
 
 def _undefined(module: Module) -> Iterator[Finding]:
     stores = [
         node
-        for reference in module.references(*_FLAGS)
-        if isinstance(node := reference.node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-        if module.symbol(node.value) in _FLAGS and isinstance(module.parent(node), ast.Assign | ast.Tuple)
+        for node in module.nodes(ast.Attribute)
+        if isinstance(node.ctx, ast.Store) and isinstance(module.parent(node), ast.Assign | ast.Tuple)
+        if _is_flags(module, node.value)
     ]
     if not stores:
         return
@@ -36,6 +45,17 @@ def _undefined(module: Module) -> Iterator[Finding]:
     fix = Fix("declare it", partial(_declare, missing))
     for node in missing:
         yield Finding(node, f"the flag {node.attr} is set here and defined nowhere, which now raises an error", fix)
+
+
+def _is_flags(module: Module, node: ast.expr) -> bool:
+    if name := module.symbol(node):
+        return name in _FLAGS
+    is_passed = not self_class(module, node) and program_has(module, _passes_flags, "FLAGS")
+    return is_passed and any(home.symbol(made) in _FLAGS for home, made in flow.origins(module, node))
+
+
+def _passes_flags(module: Module) -> bool:
+    return any(call_receiving(module, each.node) for each in module.references(*_FLAGS) if each.name in _FLAGS)
 
 
 def _defined(module: Module) -> set[object]:
@@ -63,6 +83,37 @@ def _dictionaries(module: Module) -> Iterator[Finding]:
                     partial(Editor.replace, node=node, new=f"{module.text(flags)}.flag_values_dict()"),
                 )
                 yield Finding(node, "FLAGS no longer keeps its values there", fix)
+
+
+def _values(module: Module) -> Iterator[Finding]:
+    """`FLAGS.__flags` is still there, with Flag objects where it had their values."""
+    for node in module.attributes("__flags"):
+        loop: Any = module.enclosing(node, ast.For, ast.comprehension)
+        if not loop or not module.contains(loop.iter, node) or module.symbol(node.value) not in _FLAGS:
+            continue
+        flags = loop.target.elts[1:] if isinstance(loop.target, ast.Tuple) else []
+        uses = [(home.parent(use), use) for flag in flags for home, use in flow.copies(module, flag)]
+        is_kept = any(isinstance(holder, ast.Assign | ast.DictComp) and holder.value is use for holder, use in uses)
+        is_opened = any(isinstance(holder, ast.Attribute) for holder, _ in uses)
+        if is_kept and not is_opened and not _opens_a_flag(module):
+            new = f"{module.text(node.value)}.flag_values_dict()"
+            fix = Fix("ask for their values", partial(Editor.replace, node=node, new=new))
+            yield Finding(node, "__flags now holds Flag objects, and this code takes them for values", fix)
+
+
+def _opens_a_flag(module: Module) -> bool:
+    """As in `settings.batch_size.value`, in a program that was brought up to TensorFlow 1.5."""
+    project = module.project
+    paths = project.program(module.path)
+    defined = {name for path in paths for name in project.fact(path, _defined) or ()}
+    return any(defined & (project.fact(path, _asked_for_value) or set()) for path in paths)
+
+
+def _asked_for_value(module: Module) -> set[object]:
+    owners = [node.value for node in module.attributes("value")]
+    return {constant(module, each.slice) if isinstance(each, ast.Subscript) else last_word(each) for each in owners} - {
+        ""
+    }
 
 
 def _defaults(module: Module) -> Iterator[Finding]:

@@ -7,16 +7,19 @@ from functools import partial
 from tf2migrate.facts.libraries.file_uses import Content, content_of, needs_bytes, opened_files, reads_lines
 from tf2migrate.facts.libraries.library_guards import has_python2_meaning, will_break
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
-from tf2migrate.semantic.values import argument, constant, has_star_arguments
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.values import argument, constant, has_star_arguments, last_word
 
 _PICKLES = ("pickle", "cPickle", "six.moves.cPickle")
 _LOADS = [f"{name}.{function}" for name in _PICKLES for function in ("load", "loads")]
+_TEXT_METHODS = {"endswith", "find", "index", "lower", "replace", "split", "startswith", "strip"}
 _TEXT_CODECS = ("utf8", "ascii", "latin1", "gbk", "gb2312", "gb18030", "iso88591", "cp1252")
 
 
 @rule("TFM317", "python2-bytes", Stage.PYTHON2)
 def check(module: Module) -> Iterator[Finding]:
     yield from _modes(module)
+    yield from _features(module)
     for call in module.calls(*_LOADS):
         if len(call.args) == 1 and not call.keywords and has_python2_meaning(module, call):
             fix = Fix("read its strings as Latin-1, which keeps arrays whole", partial(_as_latin_1, call))
@@ -54,6 +57,24 @@ def _modes(module: Module) -> Iterator[Finding]:
             continue
         wanted = wanted if set(wanted) & set("rwax") else "r" + wanted
         yield Finding(call, f"this file {problem}", Fix(f"open it with {wanted!r}", partial(_open, call, wanted)))
+
+
+def _features(module: Module) -> Iterator[Finding]:
+    for field in module.attributes("bytes_list"):
+        item = module.parent(module.parent(field) or field)
+        if (
+            not isinstance(item, ast.Subscript)
+            or isinstance(item.slice, ast.Slice)
+            or not has_python2_meaning(module, item)
+        ):
+            continue
+        methods = {last_word(home.parent(use)) for home, use in flow.copies(module, item)}
+        if methods & _TEXT_METHODS and "decode" not in methods and not needs_bytes(module, item):
+            yield Finding(item, "a feature's bytes are used as text", Fix("decode them", partial(_as_text, item)))
+
+
+def _as_text(value: ast.expr, edit: Editor) -> None:
+    edit.wrap(value, "", ".decode()")
 
 
 def _has_text_lines(module: Module, call: ast.Call) -> bool:

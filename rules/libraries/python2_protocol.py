@@ -9,7 +9,8 @@ from tf2migrate.facts.libraries.builtin_names import builtin_calls, is_builtin
 from tf2migrate.facts.libraries.library_guards import has_python2_meaning, project_defines, will_break
 from tf2migrate.facts.libraries.python_version import ran_on_python2
 from tf2migrate.rule import Editor, Finding, Fix, Module, Stage, rule
-from tf2migrate.semantic.values import argument
+from tf2migrate.semantic import flow
+from tf2migrate.semantic.values import argument, targets
 
 _RENAMED_METHODS = {
     "__div__": "__truediv__",
@@ -32,7 +33,8 @@ _FUNCTION_ATTRIBUTES = {
 def check(module: Module) -> Iterator[Finding]:
     yield from (each for each in _comparisons(module) if isinstance(each.at, ast.AST) and will_break(module, each.at))
     if ran_on_python2(module):
-        found = (*_classes(module), *_next_calls(module), *_attributes(module), *_leaks(module), *_inputs(module))
+        kinds = (_classes, _streams, _next_calls, _attributes, _leaks, _inputs)
+        found = [each for kind in kinds for each in kind(module)]
         yield from (each for each in found if isinstance(each.at, ast.AST) and has_python2_meaning(module, each.at))
 
 
@@ -69,6 +71,19 @@ def _classes(module: Module) -> Iterator[Finding]:
                 message = "Python 3 ignores __metaclass__"
                 if module.symbol(value) != "abc.ABCMeta":  # which only checks, and would now refuse nothing new
                     yield Finding(target, message, why_no_fix=f"write `metaclass={module.text(value)}` after the bases")
+
+
+def _streams(module: Module) -> Iterator[Finding]:
+    for owner in module.nodes(ast.ClassDef):
+        names = module.index.scopes[owner].bindings
+        if "write" not in names or {"flush", "__getattr__"} & set(names) or not _is_plain(module, owner):
+            continue
+        calls = [(home, call) for home, name in flow.copies(module, owner) if (call := home.call_of(name))]
+        places = (home.symbol(place) for home, call in calls for place in targets(home, call))
+        if any(place in ("sys.stdout", "sys.stderr") for place in places):
+            write = module.statement(names["write"][-1])
+            fix = Fix("give it a flush method", partial(_also_define, write, "def flush(self):\n    pass"))
+            yield Finding(write, "Python 3 flushes its streams, and exits with status 120 if it can't", fix)
 
 
 def _is_plain(module: Module, owner: ast.ClassDef) -> bool:

@@ -12,6 +12,9 @@ from tf2migrate.rule import Editor, Finding, Fix, Module, rule
 from tf2migrate.semantic import flow
 from tf2migrate.semantic.values import call_receiving, dotted, last_word
 
+_FALLBACK = "tf1_support.ragged.array"
+_MESSAGE = "NumPy made an array of objects from items of unlike shapes, and now raises ValueError"
+_TITLE = "fall back to dtype=object"
 _REWARD = re.compile(r"r|rewards?|done|terminal")
 
 
@@ -25,8 +28,21 @@ def check(module: Module) -> Iterator[Finding]:
     for call in calls if calls and will_break(module, module.tree) else ():
         is_zipped = is_reached and any(_is_zipped_examples(*site) for site in flow.origins(module, call.args[0]))
         if (is_zipped or _has_ragged_rows(module, call.args[0])) and will_break(module, call):
-            message = "NumPy made an array of objects from items of unlike shapes, and now raises ValueError"
-            yield Finding(call, message, Fix("fall back to dtype=object", partial(_use_fallback, call)))
+            yield Finding(call, _MESSAGE, Fix(_TITLE, partial(_use_fallback, call)))
+    yield from _weights(module)
+
+
+def _weights(module: Module) -> Iterator[Finding]:
+    """A model's kernels and biases."""
+    made = [call for call in module.method_calls("get_weights") if will_break(module, call)]
+    for use in dict.fromkeys(use for call in made for home, use in flow.copies(module, call) if home is module):
+        call = call_receiving(module, use)
+        if not call or call.args[-1:] != [use]:
+            continue
+        if module.called(call) in ("numpy.array", "numpy.asarray") and not call.keywords:
+            yield Finding(call, _MESSAGE, Fix(_TITLE, partial(_use_fallback, call)))
+        elif module.called(call) == "numpy.save":
+            yield Finding(use, _MESSAGE, Fix(_TITLE, partial(_through_fallback, use)))
 
 
 def _has_ragged_rows(module: Module, rows: ast.expr) -> bool:
@@ -67,4 +83,8 @@ def _is_zipped_examples(module: Module, value: ast.expr) -> bool:
 
 
 def _use_fallback(call: ast.Call, edit: Editor) -> None:
-    edit.replace(call.func, edit.name("tf1_support.ragged.array", call))
+    edit.replace(call.func, edit.name(_FALLBACK, call))
+
+
+def _through_fallback(value: ast.expr, edit: Editor) -> None:
+    edit.wrap(value, edit.name(_FALLBACK, value) + "(", ")")

@@ -149,6 +149,16 @@ def _arrays_against_empty_lists(module: Module, error: RunError, _: re.Match[str
     return (empty_list_finding(test) for test in error.nodes(module, ast.Compare) if compares_with_empty_list(test))
 
 
+@_mends(r"Cannot convert a symbolic")
+def _arrays_like_tensors(module: Module, error: RunError, _: re.Match[str]) -> Iterator[Finding]:
+    """Before TensorFlow 1.14, NumPy took a tensor for a single object."""
+    for call in error.nodes(module, ast.Call):
+        number = {"numpy.zeros_like": "0", "numpy.ones_like": "1"}.get(module.called(call) or "")
+        if number and len(call.args) == 1 and not call.keywords:
+            fix = Fix(f"write the {number} that it gave", partial(Editor.replace, node=call, new=number))
+            yield Finding(call, "NumPy no longer takes a graph's tensor", fix)
+
+
 def _wrapped(module: Module, values: Sequence[ast.expr | None], function: str, message: str) -> Iterator[Finding]:
     for value in dict.fromkeys(filter(None, values)):
         is_done = isinstance(value, ast.Call) and (module.called(value) or f"builtins.{dotted(value.func)}") == function

@@ -213,3 +213,66 @@ def test_code_around_the_model_prints_what_it_did(project, name, tf1):
     if not tf1:
         assert program.fix().remaining == []
     assert_same_output(program.run(tf1=tf1), printed)
+
+
+OLD_FLAGS = "import tensorflow as tf\ntf.app.flags.DEFINE_integer('size', 2, '')\nFLAGS = tf.app.flags.FLAGS\n"
+KEPT_FLAGS = OLD_FLAGS + "FLAGS(['main'])\nkept = {}\nfor name, each in FLAGS.__flags.items():\n    kept[name] = each\n"
+
+
+def test_a_flag_that_another_module_sets_is_declared(project):
+    model = "class Model:\n    def train(self, options):\n        options.twice = options.size * 2\n"
+    main = OLD_FLAGS + "from model import Model\nFLAGS(['main'])\nModel().train(FLAGS)\nprint(FLAGS.twice)\n"
+    program = project({"main.py": main, "model.py": model})
+    program.fix()
+    assert program.run() == "4\n"
+
+
+@pytest.mark.parametrize("use", ["kept['size']", "kept['size'].value", "SimpleNamespace(**kept).size.value"])
+def test_stored_flags_are_what_the_program_takes_them_for(project, use):
+    program = project(f"from types import SimpleNamespace\n{KEPT_FLAGS}print({use} * 2)\n")
+    program.fix()
+    assert program.run() == "4\n"
+
+
+def test_a_python_2_logger_in_place_of_stdout_can_be_flushed(project):
+    logger = "import sys\nclass Tee(object):\n  def write(self, text):\n    sys.__stdout__.write(text)\n"
+    program = project({"logs.py": logger, "main.py": "import sys, logs\nsys.stdout = logs.Tee()\nprint 'a'\n"})
+    program.fix()
+    assert (program.run(), program.read("logs.py")) == ("a\n", logger + "\n  def flush(self):\n    pass\n")
+
+
+def test_a_statement_of_several_lines_ends_its_generator(project):
+    code = 'def pairs(items):\n\titems = iter(items)\n\twhile 1:\n\t\tyield (next(items),\n\t\t\t"""a\nb""")\n'
+    program = project(f"import tensorflow.compat.v1 as tf\n{code}print(list(pairs([1])))\n")
+    program.fix()
+    assert program.run() == "[(1, 'a\\nb')]\n"
+
+
+def test_a_python_2_feature_that_is_split_is_decoded(project):
+    program = project(
+        """
+        import tensorflow as tf
+        def texts(feature):
+            yield feature.bytes_list.value[0], feature.bytes_list.value[1]
+        text, pixels = texts(tf.train.Feature(bytes_list=tf.train.BytesList(value=[b"a b", b"\\xff"]))).next()
+        print text.split(" "), len(pixels)
+        """
+    )
+    program.fix()
+    assert program.run() == "['a', 'b'] 1\n"
+
+
+def test_a_models_weights_are_saved_and_averaged(project):
+    program = project(
+        """
+        import numpy as np
+        import tensorflow as tf
+        model = tf.keras.Sequential([tf.keras.layers.Dense(2, input_shape=(3,))])
+        tf.log(1.0)
+        weights = model.get_weights()
+        np.save("weights.npy", model.get_weights())
+        print(np.load("weights.npy", allow_pickle=True).shape, (np.asarray(weights) / 2)[1])
+        """
+    )
+    program.fix()
+    assert program.run() == "(2,) [0. 0.]\n"

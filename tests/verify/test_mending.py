@@ -20,6 +20,7 @@ FAULTS = {
     "view": ("def first(keys): return keys[0]\nprint(first(getattr({1: 2}, 'keys')()))", "1"),
     "member": ("import scipy.sparse\nprint(hide(scipy.sparse.coo_matrix([[1]])).A.tolist())", "[[1]]"),
     "pickle": ("np.save('a.npy', [{}])\nprint(np.load('a.npy').size)", "1"),
+    "like a tensor": ("import tensorflow as tf\nwith tf.Graph().as_default(): print(np.ones_like(tf.zeros(2)))", "1"),
     "overflow": ("print((hide(np.ones(1, 'uint8')) * 256).tolist())", "[256]"),
 }
 

@@ -270,7 +270,7 @@ def _through_method(call: ast.Call, whole: ast.expr, method: str) -> Iterator[Ed
         yield from (Edge(default, call) for default in given[1:])
     elif given:
         return
-    elif method in ("pop", "popleft"):
+    elif method in ("pop", "popleft", "next"):
         yield Edge(whole, call, MEMBER)
     elif method in ("values", "itervalues"):
         yield Edge(whole, call, VALUE, MEMBER)
