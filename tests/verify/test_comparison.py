@@ -333,3 +333,20 @@ def test_parallel_inputs_come_in_one_order(compare, reference):
     assert (result["verdict"], result["compared"]["values"], result["compared"]["reruns"]) == ("same", 3, 0), why(
         result
     )
+
+
+def test_two_optimizers_in_one_run_read_each_others_old_weights(compare, reference):
+    program = dedent("""\
+        import time
+        import tensorflow as tf
+        a, b = tf.Variable(1.0, name="a"), tf.Variable(2.0, name="b")
+        late = tf.py_func(lambda: time.sleep(0.2) or 1.0, [], tf.float64)
+        loss = tf.cast(late, tf.float32) * a * b
+        optimizer = tf.train.GradientDescentOptimizer(0.1)
+        steps = [optimizer.minimize(loss, var_list=[b]), optimizer.minimize(a * a, var_list=[a])]
+        with tf.Session(config=tf.ConfigProto(inter_op_parallelism_threads=4)) as sess:
+            sess.run(tf.global_variables_initializer())
+            assert sess.run([steps, loss])[1] == 2.0
+    """)
+    result = compare(program, on_compat(program), *reference)
+    assert (result["verdict"], result["excused"]) == ("same", []), why(result)

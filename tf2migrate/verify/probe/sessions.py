@@ -50,8 +50,11 @@ class _Run:
                     self.updated[tracked] = _place(op)
         self.written = [tracked for tracked in self._table.values() if tracked in written]
         # Statistics that the run both moves and uses, as when batch norm's two modes are built outside a `cond`.
-        statistics = [each for each in self.written if not each.trainable and each not in self.initialized]
-        reads = [(each.variable.value(), written[each]) for each in statistics if each.variable.op.type == "VariableV2"]
+        # Weights too if it has several optimizers, as when a GAN trains both of its networks at once.
+        optimizers = {op.name.partition("/update_")[0] for op in ops if self.updated and "Apply" in op.type}
+        moved = [each for each in self.written if each not in self.initialized]
+        moved = [each for each in moved if len(optimizers) > 1 or not each.trainable]
+        reads = [(each.variable.value(), written[each]) for each in moved if each.variable.op.type == "VariableV2"]
         self.racing = [
             read for read, writes in reads if read.name not in fed and graphs.is_read_in_a_race(read, writes, ops, fed)
         ]
@@ -117,11 +120,12 @@ class _Watcher:
         fed = [(key.deref() if hasattr(key, "deref") else key).name for key in feeds]
         with self._recorder.working():
             run = self._plan(session.graph, list(targets), list(fetches), fed)
-            self._read_first(session, run, feeds)
         if run.terms and handle is None:
             proceed = functools.partial(
                 self._with_terms, run, list(fetches), lambda more: do_run(session, handle, targets, more, feeds, *rest)
             )
+        if run.racing and not self._recorder.in_another_thread:
+            proceed = functools.partial(self._reading_first, session, run, feeds, proceed)
         return self._step(session, list(targets), list(fetches), fed, proceed)
 
     def _with_terms(self, run: _Run, fetches: List[Any], fetch: Callable[[List[Any]], Any]) -> Any:
@@ -132,11 +136,12 @@ class _Watcher:
         self._recorder.terms = [(each.name, _place(each.op), weight, float(value)) for (each, weight), value in values]
         return results[: len(fetches)]
 
-    def _read_first(self, session: Any, run: _Run, feeds: Dict[Any, Any]) -> None:
+    def _reading_first(self, session: Any, run: _Run, feeds: Dict[Any, Any], proceed: Callable[[], Any]) -> Any:
         """Of the outcomes of a race, both programs get the one in which every read comes before the write."""
-        if run.racing and not self._recorder.in_another_thread:
+        with self._recorder.working():
             for read, value in zip(run.racing, session.run(run.racing)):
                 feeds[read.ref() if hasattr(read, "ref") else read] = np.array(value)
+        return proceed()
 
     def make_callable(self, make: Callable[..., Any], session: Any, options: Any) -> Any:
         result = make(session, options)
