@@ -38,7 +38,6 @@ _ADVICE = {
     "append": "use pd.concat",
     "from_csv": "use pd.read_csv with index_col=0 and parse_dates=True",
     "itemset": "assign to the element",
-    "ix": "use .loc for labels and .iloc for positions",
     "newbyteorder": "use array.view(array.dtype.newbyteorder())",
     "set_value": "assign to .at[row, column]",
 }
@@ -61,6 +60,8 @@ def _fix(module: Module, node: ast.Attribute, owner: str) -> Fix | None:
         return Fix(f"use {new}", partial(Editor.rename_attribute, node=node, new=new))
     if node.attr == "ix" and _has_only_labels(module, module.parent(node)):
         return Fix("use loc", partial(Editor.rename_attribute, node=node, new="loc"))
+    if node.attr == "ix":
+        return Fix("use old_pandas.ix, which tells labels from positions", partial(_old_ix, node))
     if owner == "h5py.Dataset" and node.attr == "value":
         return Fix("use [()]", partial(_read_all, node))
     if call and node.attr in _CALLS:
@@ -81,6 +82,10 @@ def _has_only_labels(module: Module, item: ast.AST | None) -> bool:
 def _iterate(call: ast.Call, method: ast.Attribute, new: str, edit: Editor) -> None:
     edit.rename_attribute(method, new)
     edit.wrap(call, "iter(", ")")
+
+
+def _old_ix(node: ast.Attribute, edit: Editor) -> None:
+    edit.replace(node, f"{edit.name('tf1_support.old_pandas.ix', node)}({_receiver(edit.module, node)})")
 
 
 def _read_all(node: ast.Attribute, edit: Editor) -> None:

@@ -22,8 +22,12 @@ def check(module: Module) -> Iterator[Finding]:
     # SciPy's rotations have a method of this name too.
     for call in module.method_calls("as_matrix"):
         is_pandas = program_uses(module, "pandas") and not module.references("scipy.spatial")
-        is_plain = not call.args and not call.keywords
-        if is_pandas and is_plain and will_break(module, call) and not project_defines(module, "as_matrix"):
+        if (
+            is_pandas
+            and not has_star_arguments(call)
+            and will_break(module, call)
+            and not project_defines(module, "as_matrix")
+        ):
             yield Finding(call, "as_matrix is not in current pandas", Fix("use to_numpy", partial(_to_numpy, call)))
 
 
@@ -40,5 +44,11 @@ def _add_loader(call: ast.Call, edit: Editor) -> None:
 
 def _to_numpy(call: ast.Call, edit: Editor) -> None:
     assert isinstance(call.func, ast.Attribute)
-    edit.rename_attribute(call.func, "to_numpy")
-    edit.add_argument(call, "copy=True")  # pandas 3 hands out read-only views
+    # A copy, because pandas 3 hands out read-only views.
+    if columns := argument(call, "columns", 0):
+        edit.rename_attribute(call.func, "reindex")
+        edit.wrap(columns, "columns=" if call.args else "", "")
+        edit.wrap(call, "", ".to_numpy(copy=True)")
+    else:
+        edit.rename_attribute(call.func, "to_numpy")
+        edit.add_argument(call, "copy=True")

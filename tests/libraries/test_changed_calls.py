@@ -276,3 +276,19 @@ def test_a_models_weights_are_saved_and_averaged(project):
     )
     program.fix()
     assert program.run() == "(2,) [0. 0.]\n"
+
+
+def test_ix_and_as_matrix_give_what_pandas_0_25_gave(project):
+    program = project(
+        """
+        import pandas as pd
+        import tensorflow.compat.v1 as tf
+        frame = pd.DataFrame([[1, 2], [3, 4], [5, 6]], index=[2, 1, 0], columns=["a", "b"])
+        frame.ix[0, 1] += 10
+        frame.ix[[0], range(1)] = 7
+        print(frame.ix[:1, 1:].values.tolist(), frame.T.ix[1, 0], frame.ix[0, "a"], frame.ix[frame.a > 1, -1].sum())
+        print(frame.as_matrix(["b"]).tolist(), frame.as_matrix(columns=["b", "a"])[0].tolist())
+        """
+    )
+    program.fix()
+    assert program.run() == "[[2], [4]] 16 7 20\n[[2], [4], [16]] [2, 1]\n"

@@ -205,10 +205,11 @@ def test_private_names_from_before_1_15_are_replaced(project):
         if context.in_graph_mode():
             print(context.in_graph_mode() + 1, isinstance(tf.nn.rnn_cell.GRUCell(1), _RNNCell), numeric_column("a").key)
         print(tf.Session().run(spectral_ops.rfft([1.0, 1.0])).real)
+        print(tf.Session().run(tf.contrib.linalg.LinearOperatorTriL(tf.ones([2, 2])).to_dense()).sum())
         """
     )
     program.fix()
-    assert program.run().split() == ["2", "True", "a", "[2.", "0.]"]
+    assert program.run().split() == ["2", "True", "a", "[2.", "0.]", "3.0"]
 
 
 def test_a_quotient_of_python_2_sizes_a_tensor(project):
