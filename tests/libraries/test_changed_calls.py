@@ -292,3 +292,11 @@ def test_ix_and_as_matrix_give_what_pandas_0_25_gave(project):
     )
     program.fix()
     assert program.run() == "[[2], [4]] 16 7 20\n[[2], [4], [16]] [2, 1]\n"
+
+
+def test_the_values_of_a_dictionary_are_listed_and_an_operations_are_not(project):
+    code = "import tensorflow as tf\nlosses = {'a': tf.log(tf.placeholder('float'))}\nfetches = [] + losses.values()\n"
+    program = project(code + "print(len(fetches), fetches[0].op.values()[0].name)\n")
+    program.fix()
+    assert program.run() == "1 Log:0\n"
+    assert "op.values()[0]" in program.read()

@@ -10,6 +10,7 @@ from tf2migrate.semantic.module import Module
 from tf2migrate.semantic.values import dotted
 
 _ITERATORS = ("map", "filter", "zip")
+_DICTIONARIES = ("dict", "OrderedDict", "defaultdict", "Counter")
 _VIEWS = ("keys", "values", "items")
 _ITERATE_ONCE = frozenset({
     "all", "any", "dict", "enumerate", "filter", "frozenset", "iter", "list", "map", "max", "min", "next", "reduce",
@@ -75,7 +76,20 @@ def changes_while_iterated(module: Module, call: ast.Call) -> bool:
 
 def needs_list(module: Module, call: ast.Call) -> bool:
     """Whether Python 3 fails on what is done with the result, so that the code can't have been meant for it."""
-    return any(_fails_lazily(home, use, producer(call)) for home, use in flow.copies(module, call))
+    uses = flow.copies(module, call)
+    if any(_fails_lazily(home, use, producer(call)) for home, use in uses):
+        return True
+    # The values of a dictionary are as lazy as its keys.
+    fails_as_keys = producer(call) == "values" and any(_fails_lazily(home, use, "keys") for home, use in uses)
+    return fails_as_keys and _is_of_a_dictionary(module, call)
+
+
+def _is_of_a_dictionary(module: Module, call: ast.Call) -> bool:
+    made = flow.origins(module, call.func.value) if isinstance(call.func, ast.Attribute) else []
+    return any(
+        isinstance(node, ast.Dict | ast.DictComp) or (isinstance(node, ast.Call) and producer(node) in _DICTIONARIES)
+        for _, node in made
+    )
 
 
 def _fails_lazily(module: Module, use: ast.expr, name: str) -> bool:
