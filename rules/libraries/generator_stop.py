@@ -31,7 +31,8 @@ def check(module: Module) -> Iterator[Finding]:
             stops += [call for home, call in flow.callers(module, function) if home is module and call not in stops]
     for statement in (each for each in ending if will_break(module, each)):
         if isinstance(statement, ast.Raise):
-            fix = Fix("return", partial(Editor.replace_statement, statement=statement, code="return"))
+            code = " ".join(["return", *map(module.text, getattr(statement.exc, "args", [])[:1])])
+            fix = Fix("return", partial(Editor.replace_statement, statement=statement, code=code))
             yield Finding(statement, _MESSAGE, fix)
         elif hasattr(statement, "body") or not (
             layout.starts_line(module, statement) and layout.ends_line(module, statement)
@@ -51,7 +52,7 @@ def _exhausted(module: Module) -> Iterator[ast.AST]:
     """`next` of an `iter(...)`, in a loop that only its end can stop."""
     for call in builtin_calls(module, "next"):
         loop = module.enclosing(call, ast.While)
-        if len(call.args) != 1 or loop is None or not getattr(loop.test, "value", None):
+        if len(call.args) != 1 or loop is None or not isinstance(loop.test, ast.Constant):
             continue
         is_left = any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop))
         if not is_left and value_of(module, call.args[0]) in builtin_calls(module, "iter"):

@@ -105,15 +105,15 @@ def _opens_a_flag(module: Module) -> bool:
     """As in `settings.batch_size.value`, in a program that was brought up to TensorFlow 1.5."""
     project = module.project
     paths = project.program(module.path)
-    defined = {name for path in paths for name in project.fact(path, _defined) or ()}
+    defined = {"getattr", *(name for path in paths for name in project.fact(path, _defined) or ())}
     return any(defined & (project.fact(path, _asked_for_value) or set()) for path in paths)
 
 
 def _asked_for_value(module: Module) -> set[object]:
-    owners = [node.value for node in module.attributes("value")]
-    return {constant(module, each.slice) if isinstance(each, ast.Subscript) else last_word(each) for each in owners} - {
-        ""
-    }
+    """The names before `.value`. "getattr" stands for any."""
+    owners = [getattr(node.value, "func", node.value) for node in module.attributes("value")]
+    names = {constant(module, each.slice) if isinstance(each, ast.Subscript) else last_word(each) for each in owners}
+    return names - {""}
 
 
 def _defaults(module: Module) -> Iterator[Finding]:

@@ -227,7 +227,15 @@ def test_a_flag_that_another_module_sets_is_declared(project):
     assert program.run() == "4\n"
 
 
-@pytest.mark.parametrize("use", ["kept['size']", "kept['size'].value", "SimpleNamespace(**kept).size.value"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        "kept['size']",
+        "kept['size'].value",
+        "SimpleNamespace(**kept).size.value",
+        "getattr(SimpleNamespace(**kept), 'size').value",
+    ],
+)
 def test_stored_flags_are_what_the_program_takes_them_for(project, use):
     program = project(f"from types import SimpleNamespace\n{KEPT_FLAGS}print({use} * 2)\n")
     program.fix()
