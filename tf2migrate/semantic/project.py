@@ -6,6 +6,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from tf2migrate.config import Settings
 from tf2migrate.semantic.import_graph import ImportGraph
@@ -37,6 +38,7 @@ class Project:
         self._code: dict[Path, str] = {}
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._modules: OrderedDict[Path, Module] = OrderedDict()
+        self._dropped: WeakSet[Module] = WeakSet()
         self._characters_parsed = 0
         self._room = _USUAL_CHARACTERS_PARSED
         self._while_parsed: dict[Hashable, Any] = {}
@@ -93,7 +95,10 @@ class Project:
             while self._characters_parsed > self._room // 2 and len(self._modules) > 1:
                 _, oldest = self._modules.popitem(last=False)
                 self._characters_parsed -= len(oldest.source.text)
-                oldest.release()
+                self._dropped.add(oldest)
+            # A question that was under way may have used one that was dropped earlier, and made new cycles.
+            for each in list(self._dropped):
+                each.release()
         return module
 
     def module(self, path: Path) -> Module | None:
