@@ -70,11 +70,8 @@ def _features(module: Module) -> Iterator[Finding]:
             continue
         methods = {last_word(home.parent(use)) for home, use in flow.copies(module, item)}
         if methods & _TEXT_METHODS and "decode" not in methods and not needs_bytes(module, item):
-            yield Finding(item, "a feature's bytes are used as text", Fix("decode them", partial(_as_text, item)))
-
-
-def _as_text(value: ast.expr, edit: Editor) -> None:
-    edit.wrap(value, "", ".decode()")
+            fix = Fix("decode them", partial(Editor.wrap, node=item, before="", after=".decode()"))
+            yield Finding(item, "a feature's bytes are used as text", fix)
 
 
 def _has_text_lines(module: Module, call: ast.Call) -> bool:

@@ -151,7 +151,7 @@ def _arrays_against_empty_lists(module: Module, error: RunError, _: re.Match[str
 
 @_mends(r"Cannot convert a symbolic")
 def _arrays_like_tensors(module: Module, error: RunError, _: re.Match[str]) -> Iterator[Finding]:
-    """Before TensorFlow 1.14, NumPy took a tensor for a single object."""
+    """Before TensorFlow 1.15, NumPy took a tensor for a single object."""
     for call in error.nodes(module, ast.Call):
         number = {"numpy.zeros_like": "0", "numpy.ones_like": "1"}.get(module.called(call) or "")
         if number and len(call.args) == 1 and not call.keywords:

@@ -73,7 +73,7 @@ def check(module: Module) -> Iterator[Finding]:
     ]
     shapes += [(argument(call, "shape", 0), "") for call in module.method_calls("set_shape")]
     shapes += [(argument(call, "batch_size", 0), "") for call in module.method_calls("zero_state")]
-    if (filled := module.calls(*_FILLED)) and may_have_floored(module):
+    if (filled := module.calls(*_FILLED)) and ran_on_tf1(module) and may_have_floored(module):
         shapes += [(argument(call, "shape", 0), "") for call in filled]
     found: dict[object, Finding] = {}
     for shape, name in shapes if shapes and ran_on_tf1(module) else ():

@@ -56,7 +56,7 @@ def find_tf2(name: str | None) -> Interpreter:
 def find_tf1(name: str) -> Interpreter:
     found = _find(name, "install it with `pip install tensorflow==1.15.5 'protobuf<3.21'` (Python 3.7)")
     # The recording hooks functions that 1.13 didn't have yet.
-    if not found.tensorflow.startswith(("1.", "unknown")) or re.match(r"0\.|1\.(\d|1[0-3])\.", found.tensorflow):
+    if not found.tensorflow.startswith(("1.", "unknown")) or re.match(r"1\.(\d|1[0-3])\.", found.tensorflow):
         raise NotRun(f"{found.path} has TensorFlow {found.tensorflow}; --tf1-python needs 1.15 (or use --compare)")
     return found
 
